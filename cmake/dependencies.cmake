@@ -1,0 +1,31 @@
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(Eigen3 3.4 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(JPEG REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_package(Protobuf REQUIRED)
+find_package(spdlog REQUIRED)
+pkg_check_modules(avcodec REQUIRED IMPORTED_TARGET libavcodec libavutil libswscale)
+pkg_check_modules(avformat REQUIRED IMPORTED_TARGET libavformat)
+pkg_check_modules(exif REQUIRED IMPORTED_TARGET libexif)
+pkg_check_modules(grpc REQUIRED IMPORTED_TARGET grpc++)
+pkg_check_modules(hwy REQUIRED IMPORTED_TARGET libhwy)
+pkg_check_modules(openblas REQUIRED IMPORTED_TARGET openblas)
+find_program(GRPC_CPP_PLUGIN grpc_cpp_plugin REQUIRED)
+find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
+
+# OpenCV's CMake files come only with the package that pulls in every one of its modules.
+find_path(OPENCV_INCLUDE_DIR opencv2/core.hpp PATH_SUFFIXES opencv4 REQUIRED)
+add_library(opencv INTERFACE)
+target_include_directories(opencv SYSTEM INTERFACE ${OPENCV_INCLUDE_DIR})
+target_link_libraries(opencv INTERFACE opencv_imgproc opencv_core)
+
+# Mien uses dlib's headers and a few of its objects; the shared library would add ten more.
+find_library(DLIB_LIBRARY libdlib.a REQUIRED)
+
+add_library(eigen INTERFACE)
+target_compile_definitions(eigen INTERFACE EIGEN_USE_BLAS)
+target_link_libraries(eigen INTERFACE Eigen3::Eigen PkgConfig::openblas)

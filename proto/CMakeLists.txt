@@ -1,0 +1,22 @@
+# mien_proto(NAME FILE [GRPC]) compiles mien/v1/FILE.proto into the library mien_NAME.
+function(mien_proto name file)
+  set(stem ${CMAKE_CURRENT_BINARY_DIR}/mien/v1/${file})
+  set(outputs ${stem}.pb.cc ${stem}.pb.h)
+  if("GRPC" IN_LIST ARGN)
+    list(APPEND outputs ${stem}.grpc.pb.cc ${stem}.grpc.pb.h)
+    set(grpc --grpc_out=. --plugin=protoc-gen-grpc=${GRPC_CPP_PLUGIN})
+  endif()
+  add_custom_command(OUTPUT ${outputs} DEPENDS mien/v1/${file}.proto
+    COMMAND protobuf::protoc -I${CMAKE_CURRENT_SOURCE_DIR} --cpp_out=. ${grpc} mien/v1/${file}.proto)
+  add_custom_target(mien_${name}_sources DEPENDS ${outputs})
+  add_library(mien_${name} STATIC ${outputs})
+  add_dependencies(mien_${name} mien_${name}_sources)
+  set_target_properties(mien_${name} PROPERTIES UNITY_BUILD OFF POSITION_INDEPENDENT_CODE ON)
+  target_include_directories(mien_${name} SYSTEM PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}>)
+  target_link_libraries(mien_${name} PUBLIC protobuf::libprotobuf)
+endfunction()
+
+mien_proto(bundle_proto bundle)
+mien_proto(recipe_proto recipe)
+mien_proto(service_proto analysis GRPC)
+target_link_libraries(mien_service_proto PUBLIC PkgConfig::grpc)
