@@ -1,0 +1,85 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "core/analysis/blink_detector.h"
+#include "core/face/tracker.h"
+#include "core/media/frame.h"
+#include "core/model/model.h"
+
+namespace mien {
+
+// The probabilities that the model gives one person's resting face, by AU number.
+using Baseline = std::map<int, float>;
+
+struct AnalyzerOptions {
+  TrackerOptions tracking;
+  // AU numbers; empty for all of the model's, and blinks.
+  std::vector<int> action_units;
+  // The frames are unrelated pictures and share no state.
+  bool still_pictures = false;
+  bool smoothing = true;
+  // For each of tracking.regions, or one for all faces if there are none. May be left empty.
+  std::vector<Baseline> baselines;
+};
+
+struct ActionUnitResult {
+  float probability = 0;
+  bool present = false;
+  std::optional<float> intensity;
+};
+
+struct FaceResult {
+  int id = 0;
+  int region = 0;
+  bool success = false;
+  float confidence = 0;
+  cv::Rect2f box;
+  float yaw_deg = 0;
+  float pitch_deg = 0;
+  float roll_deg = 0;
+  Shape landmarks;
+  // In the order of Analyzer::action_units(). Empty without success.
+  std::vector<ActionUnitResult> action_units;
+  std::optional<bool> blink;
+};
+
+// One stream's state: a frame in, faces with AUs out. One thread at a time.
+class Analyzer {
+ public:
+  // Throws if the options name an AU that the model lacks.
+  Analyzer(Model::Handle model, AnalyzerOptions options);
+
+  // By rising id.
+  std::vector<FaceResult> Analyze(const Frame& frame);
+
+  const Model& model() const { return *model_; }
+  const std::vector<const ActionUnit*>& action_units() const { return units_; }
+  bool reports_blinks() const { return blinks_; }
+
+ private:
+  struct History {
+    int64_t time_us = 0;
+    std::vector<float> log_odds;
+    std::vector<bool> present;
+    BlinkDetector blinks;
+  };
+
+  void AdvanceClock(int64_t timestamp_us);
+  void Judge(const Sighting& sighting, FaceResult& face);
+
+  Model::Handle model_;
+  AnalyzerOptions options_;
+  std::vector<const ActionUnit*> units_;
+  bool blinks_ = false;
+  // What each region's baseline adds to the log-odds of each of `units_`.
+  std::vector<std::vector<float>> shifts_;
+  std::optional<FaceTracker> tracker_;
+  std::map<int, History> histories_;
+  std::optional<int64_t> last_timestamp_us_;
+  int64_t time_us_ = 0;
+};
+
+}  // namespace mien

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace mien {
+
+using Path = std::filesystem::path;
+
+struct FileCloser {
+  void operator()(std::FILE* file) const;
+};
+using File = std::unique_ptr<std::FILE, FileCloser>;
+
+// The system's words for `errno`.
+std::string LastSystemError();
+
+File OpenFile(const Path& path, const char* mode);
+std::string ReadFile(const Path& path);
+// Replaces `path` in one step, so that no reader sees half of it.
+void WriteFile(const Path& path, std::string_view contents);
+// With its dot.
+std::string LowerCaseExtension(const Path& path);
+
+// A file that is named "<path>.partial" until Commit(). Missing folders are made. A device or a
+// pipe is written directly.
+class PendingFile {
+ public:
+  explicit PendingFile(const Path& path);
+
+  void Write(std::string_view text);
+  void Flush();
+  void Commit();
+
+  // For a library that wants to write the file itself.
+  const Path& partial_path() const { return partial_path_; }
+
+ private:
+  [[noreturn]] void Fail() const;
+
+  Path path_;
+  Path partial_path_;
+  File file_;
+};
+
+}  // namespace mien

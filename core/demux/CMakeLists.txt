@@ -1,0 +1,4 @@
+mien_library(demux
+  SOURCES demuxer.cc frame_reader.cc
+  PUBLIC mien_media PkgConfig::avformat
+  PRIVATE ${CMAKE_DL_LIBS})

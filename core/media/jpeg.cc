@@ -1,0 +1,130 @@
+#include "core/media/jpeg.h"
+
+#include <libexif/exif-data.h>
+#include <opencv2/imgproc.hpp>
+
+#include <array>
+#include <cstdio>  // jpeglib.h needs FILE.
+#include <cstdlib>
+
+#include <jpeglib.h>
+
+#include <jerror.h>
+
+#include "core/base/error.h"
+
+namespace mien {
+namespace {
+
+[[noreturn]] void ThrowJpegError(j_common_ptr jpeg) {
+  if (jpeg->err->msg_code == JWRN_JPEG_EOF) throw Error("the JPEG is cut short");
+  std::array<char, JMSG_LENGTH_MAX> message{};
+  jpeg->err->format_message(jpeg, message.data());
+  throw Error("the JPEG is damaged: {}", message.data());
+}
+
+// libjpeg only warns of lost pixels. Its other warnings are quirks of real cameras.
+void ThrowIfPixelsLost(j_common_ptr jpeg, int /*level*/) {
+  switch (jpeg->err->msg_code) {
+    case JWRN_JPEG_EOF:
+    case JWRN_HIT_MARKER:
+    case JWRN_HUFF_BAD_CODE:
+    case JWRN_MUST_RESYNC: ThrowJpegError(jpeg);
+    default: break;
+  }
+}
+
+// Each scan of a progressive JPEG costs a pass over the picture, and a few bytes can ask for one.
+void LimitScans(j_common_ptr jpeg) {
+  constexpr int kMaxScans = 100;
+  if (reinterpret_cast<j_decompress_ptr>(jpeg)->input_scan_number > kMaxScans) {
+    throw LimitError("the JPEG has more than {} scans", kMaxScans);
+  }
+}
+
+template <typename Codec>
+struct Jpeg : Codec {
+  Jpeg() : Codec() {
+    this->err = jpeg_std_error(&errors);
+    errors.error_exit = ThrowJpegError;
+    errors.emit_message = ThrowIfPixelsLost;
+  }
+  Jpeg(const Jpeg&) = delete;
+  Jpeg& operator=(const Jpeg&) = delete;
+  ~Jpeg() { jpeg_destroy(reinterpret_cast<j_common_ptr>(static_cast<Codec*>(this))); }
+
+  jpeg_error_mgr errors{};
+};
+
+Orientation ExifOrientation(jpeg_saved_marker_ptr marker) {
+  for (; marker != nullptr; marker = marker->next) {
+    const std::unique_ptr<ExifData, decltype(&exif_data_unref)> exif(
+        exif_data_new_from_data(marker->data, marker->data_length), exif_data_unref);
+    if (!exif) continue;
+    const ExifEntry* entry = exif_content_get_entry(exif->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION);
+    if (entry != nullptr && entry->size >= 2) {
+      return Orientation::FromExif(
+          exif_get_short(entry->data, exif_data_get_byte_order(exif.get())));
+    }
+  }
+  return {};
+}
+
+// JPEG stores inks inverted, so each colour is its channel times the fourth.
+cv::Mat FromCmyk(const cv::Mat& cmyk, bool colour) {
+  cv::Mat black;
+  cv::extractChannel(cmyk, black, 3);
+  if (colour) cv::cvtColor(black, black, cv::COLOR_GRAY2BGR);
+  cv::Mat picture;
+  cv::cvtColor(cmyk, picture, colour ? cv::COLOR_RGBA2BGR : cv::COLOR_RGBA2GRAY);
+  cv::multiply(picture, black, picture, 1.0 / 255);
+  return picture;
+}
+
+}  // namespace
+
+StoredPicture DecodeJpeg(std::string_view bytes, const DecodeOptions& options) {
+  Jpeg<jpeg_decompress_struct> jpeg;
+  jpeg_create_decompress(&jpeg);
+  jpeg_progress_mgr progress{.progress_monitor = LimitScans};
+  jpeg.progress = &progress;
+  jpeg_mem_src(&jpeg, reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size());
+  jpeg_save_markers(&jpeg, JPEG_APP0 + 1, 0xFFFF);
+  jpeg_read_header(&jpeg, TRUE);
+  options.Check(jpeg.image_width, jpeg.image_height);
+
+  const bool cmyk = jpeg.out_color_space == JCS_CMYK;
+  if (!cmyk) jpeg.out_color_space = options.colour ? JCS_EXT_BGR : JCS_GRAYSCALE;
+  jpeg_start_decompress(&jpeg);
+  cv::Mat pixels(static_cast<int>(jpeg.output_height), static_cast<int>(jpeg.output_width),
+                 CV_8UC(jpeg.output_components));
+  while (jpeg.output_scanline < jpeg.output_height) {
+    uint8_t* row = pixels.ptr(static_cast<int>(jpeg.output_scanline));
+    jpeg_read_scanlines(&jpeg, &row, 1);
+  }
+  return {cmyk ? FromCmyk(pixels, options.colour) : pixels, ExifOrientation(jpeg.marker_list)};
+}
+
+std::string EncodeJpeg(const cv::Mat1b& grey, int quality) {
+  Jpeg<jpeg_compress_struct> jpeg;
+  jpeg_create_compress(&jpeg);
+  uint8_t* buffer = nullptr;
+  unsigned long size = 0;  // NOLINT(google-runtime-int): libjpeg's type.
+  jpeg_mem_dest(&jpeg, &buffer, &size);
+  jpeg.image_width = grey.cols;
+  jpeg.image_height = grey.rows;
+  jpeg.input_components = 1;
+  jpeg.in_color_space = JCS_GRAYSCALE;
+  jpeg_set_defaults(&jpeg);
+  jpeg_set_quality(&jpeg, quality, TRUE);
+  jpeg_start_compress(&jpeg, TRUE);
+  for (int y = 0; y < grey.rows; ++y) {
+    auto* row = const_cast<uint8_t*>(grey[y]);
+    jpeg_write_scanlines(&jpeg, &row, 1);
+  }
+  jpeg_finish_compress(&jpeg);
+  const std::unique_ptr<uint8_t, decltype(&std::free)> owner(buffer, std::free);
+  return {reinterpret_cast<const char*>(buffer), size};
+}
+
+}  // namespace mien

@@ -1,0 +1,79 @@
+#include "core/media/picture.h"
+
+#include <opencv2/imgproc.hpp>
+
+extern "C" {
+#include <libavutil/intreadwrite.h>
+}
+
+#include "core/base/error.h"
+#include "core/media/jpeg.h"
+#include "core/media/video_decoder.h"
+
+namespace mien {
+namespace {
+
+constexpr std::string_view kJpegSignature = "\xFF\xD8";
+constexpr std::string_view kPngSignature = "\x89PNG\r\n\x1A\n";
+
+Frame DecodePng(std::string_view bytes, const DecodeOptions& options) {
+  constexpr size_t kWidthAt = 16;
+  if (bytes.size() < kWidthAt + 8) throw Error("the PNG is cut short");
+  options.Check(AV_RB32(&bytes[kWidthAt]), AV_RB32(&bytes[kWidthAt + 4]));
+  if (bytes.rfind("IEND") == std::string_view::npos) throw Error("the PNG is cut short");
+  VideoDecoder decoder({.codec = "png", .time_base = {1, 1}}, options);
+  Frame picture;
+  const auto keep = [&](Frame frame) { picture = std::move(frame); };
+  decoder.Decode({.data = bytes, .key = true}, keep);
+  decoder.Drain(keep);
+  if (picture.pixels.empty()) throw Error("the PNG holds no picture");
+  return picture;
+}
+
+}  // namespace
+
+void DecodeOptions::Check(int64_t width, int64_t height) const {
+  if (width < 1 || height < 1) throw Error("the picture is {}x{} pixels", width, height);
+  if (width > max_pixels / height) {
+    throw LimitError("the picture is {}x{}, over the limit of {} pixels", width, height,
+                     max_pixels);
+  }
+  if (admit) admit(width * height);
+}
+
+bool IsJpegOrPng(std::string_view bytes) {
+  return bytes.starts_with(kJpegSignature) || bytes.starts_with(kPngSignature);
+}
+
+Frame DecodePicture(std::string_view bytes, const DecodeOptions& options) {
+  if (bytes.empty()) throw Error("the picture is empty");
+  if (!IsJpegOrPng(bytes)) throw Error("the data is not a JPEG or PNG picture");
+  if (bytes.starts_with(kPngSignature)) return DecodePng(bytes, options);
+  const StoredPicture stored = DecodeJpeg(bytes, options);
+  return {.pixels = MakeUpright(stored.pixels, stored.orientation, {}, options)};
+}
+
+Frame WrapRawPicture(const RawPicture& raw, const DecodeOptions& options) {
+  options.Check(raw.width, raw.height);
+  const int channels = raw.format == RawFormat::kGrey ? 1 : 3;
+  const uint64_t row_bytes = uint64_t{raw.width} * channels;
+  const uint64_t stride = raw.stride == 0 ? row_bytes : raw.stride;
+  if (stride < row_bytes) {
+    throw Error("the stride is {} bytes, but a row of pixels takes {}", stride, row_bytes);
+  }
+  // Too many bytes mean a wrong format or stride as surely as too few do.
+  if (raw.data.size() < stride * (raw.height - 1) + row_bytes ||
+      raw.data.size() > stride * raw.height) {
+    throw Error("{} rows of {} bytes take {} bytes, but the picture has {}", raw.height, stride,
+                stride * raw.height, raw.data.size());
+  }
+  const cv::Mat pixels(static_cast<int>(raw.height), static_cast<int>(raw.width), CV_8UC(channels),
+                       const_cast<char*>(raw.data.data()), raw.height > 1 ? stride : row_bytes);
+  if (channels == 1) return {.pixels = pixels};
+  Frame frame;
+  cv::cvtColor(pixels, frame.pixels,
+               raw.format == RawFormat::kRgb ? cv::COLOR_RGB2GRAY : cv::COLOR_BGR2GRAY);
+  return frame;
+}
+
+}  // namespace mien

@@ -1,0 +1,42 @@
+#include "core/model/model.h"
+
+#include "core/base/error.h"
+#include "core/model/bundle.h"
+
+namespace mien {
+
+Model::Handle Model::Read(const Path& path) {
+  Bundle bundle = ReadBundle(path);
+  if (bundle.action_units.empty()) {
+    throw Error("{} holds a landmark model and no AUs; give it to `mien-train fit --landmarks`",
+                path.string());
+  }
+  return std::make_shared<const Model>(path.stem().string(), std::move(bundle));
+}
+
+Model::Model(std::string name, Bundle bundle)
+    : name_(std::move(name)),
+      checksum_(std::move(bundle.checksum)),
+      description_(std::move(bundle.description)),
+      faces_(std::move(bundle.faces)),
+      features_(std::move(bundle.features)),
+      action_units_(std::move(bundle.action_units)),
+      scorer_(std::make_shared<const Scorer>(bundle.classifiers)) {}
+
+std::vector<float> Model::LogOdds(const AlignedFace& face) const {
+  thread_local Matrix features;
+  features.resize(1, FeatureCount(features_));
+  ExtractFeatures(features_, faces_.landmarks, face,
+                  {features.data(), static_cast<size_t>(features.size())});
+  const Matrix scores = scorer_->Score(features);
+  return {scores.data(), scores.data() + scores.size()};
+}
+
+Path DefaultModelFolder() {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() /
+         "share/mien/models";
+}
+
+Path DefaultBundlePath() { return DefaultModelFolder() / "default.mien"; }
+
+}  // namespace mien
