@@ -1,0 +1,44 @@
+#include "common/page.h"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+namespace mien {
+
+const char* ChartScript();
+const char* PageStyle();
+
+std::string JsonText(const nlohmann::json& value, int indent) {
+  return value.dump(indent, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+std::string MakePage(std::string_view title, const nlohmann::json& data, std::string_view script) {
+  std::string inert;
+  for (const char letter : JsonText(data)) {
+    inert += letter == '<' ? std::string_view("\\u003c") : std::string_view(&letter, 1);
+  }
+  return fmt::format(R"(<!DOCTYPE html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{0}</title>
+<style>{1}</style>
+<body>
+<h1>{0}</h1>
+<script type="application/json" id="data">{2}</script>
+<script>{3}</script>
+<script>
+"use strict";
+const data = JSON.parse(document.getElementById("data").textContent);
+const add = (parent, tag, text = "") =>
+  Object.assign(parent.appendChild(document.createElement(tag)), {{ textContent: text }});
+Chart.defaults.animation = false;
+Chart.defaults.maintainAspectRatio = false;
+{4}</script>
+</body>
+</html>
+)",
+                     title, PageStyle(), inert, ChartScript(), script);
+}
+
+}  // namespace mien

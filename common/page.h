@@ -1,0 +1,18 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include <string>
+#include <string_view>
+
+namespace mien {
+
+// A self-contained HTML page. `script` builds it from the constant `data`, with Chart.js and the
+// helper `add(parent, tag, text)`. Users' text reaches the page only through `data`, and so stays
+// text.
+std::string MakePage(std::string_view title, const nlohmann::json& data, std::string_view script);
+
+// Bytes that are not UTF-8, as in some file names, become U+FFFD.
+std::string JsonText(const nlohmann::json& value, int indent = -1);
+
+}  // namespace mien

@@ -1,0 +1,84 @@
+#include "common/program.h"
+
+#include <cblas.h>
+#include <unistd.h>
+#include <CLI/CLI.hpp>
+#include <opencv2/core/utility.hpp>
+
+#include <cstdio>
+#include <string>
+
+#include "core/base/error.h"
+#include "core/base/files.h"
+
+namespace mien {
+namespace {
+
+#ifdef __AVX2__
+// Before any other constructor, since those are compiled for AVX2 too.
+__attribute__((constructor(101), target("arch=x86-64"))) void RequireAvx2() {
+  __builtin_cpu_init();
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return;
+  static_cast<void>(
+      std::fputs("This build of Mien needs a CPU with AVX2. Build it with -DMIEN_X86_64_V3=OFF for "
+                 "this one.\n",
+                 stderr));
+  _exit(1);
+}
+#endif
+
+}  // namespace
+
+const char* Version() { return MIEN_VERSION; }
+
+int RunProgram(const char* name, const char* summary, int argc, char** argv,
+               const std::function<void(CLI::App&)>& define) {
+  // Mien runs whole jobs in parallel. The libraries' own threads would also change the last bits.
+  cv::setNumThreads(0);
+  openblas_set_num_threads(1);
+
+  CLI::App app(summary, name);
+  const auto fail = [name](const std::exception& error, int code) {
+    Say(fmt::format("{}: {}", name, error.what()));
+    return code;
+  };
+  try {
+    define(app);
+    const std::string version = fmt::format("{} {}", name, Version());
+    app.set_version_flag("--version", version);
+    for (CLI::App* command : app.get_subcommands({}))
+      command->set_version_flag("--version", version);
+    app.parse(argc, argv);
+    return 0;
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  } catch (const SomeInputFailed&) {
+    return 1;
+  } catch (const UsageError& error) {
+    return fail(error, 2);
+  } catch (const std::exception& error) {
+    return fail(error, 1);
+  }
+}
+
+void Say(std::string_view line) {
+  // On a terminal, a progress bar may hold the line.
+  std::string text = isatty(STDERR_FILENO) != 0 ? "\r\x1B[K" : "";
+  for (const char letter : line) {
+    if (std::iscntrl(static_cast<unsigned char>(letter)) != 0) {
+      text += fmt::format("\\x{:02x}", letter);
+    } else {
+      text += letter;
+    }
+  }
+  text += '\n';
+  static_cast<void>(std::fputs(text.c_str(), stderr));
+}
+
+void Print(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    throw Error("cannot write to standard output: {}", LastSystemError());
+  }
+}
+
+}  // namespace mien

@@ -1,0 +1,3 @@
+foreach(folder reduce learn data landmarks cli)
+  add_subdirectory(${folder})
+endforeach()

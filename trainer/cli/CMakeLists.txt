@@ -1,0 +1,3 @@
+mien_program(mien-train
+  SOURCES landmarks_command.cc main.cc
+  PRIVATE mien_landmarks)
