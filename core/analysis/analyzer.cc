@@ -109,15 +109,9 @@ void Analyzer::Judge(const Sighting& sighting, FaceResult& face) {
   for (size_t i = 0; i < units_.size(); ++i) {
     const ActionUnit& unit = *units_[i];
     const float now = measured[&unit - model_->action_units().data()] + shifts_[sighting.region][i];
-    const float log_odds = history.log_odds[i] = std::lerp(now, history.log_odds[i], kept);
-    ActionUnitResult& result = face.action_units.emplace_back();
-    result.probability = ToProbability(log_odds);
-    result.present = result.probability >=
-                     (remember && history.present[i] ? unit.off_threshold : unit.on_threshold);
-    history.present[i] = result.present;
-    if (unit.has_intensity()) {
-      result.intensity = std::clamp(unit.Intensity(log_odds), result.present ? 1.0F : 0.0F, 5.0F);
-    }
+    history.log_odds[i] = std::lerp(now, history.log_odds[i], kept);
+    face.action_units.push_back(unit.Judge(history.log_odds[i], remember && history.present[i]));
+    history.present[i] = face.action_units.back().present;
   }
   if (blinks_ && !options_.still_pictures) {
     face.blink = history.blinks.Update(time_us_, EyeOpening(sighting.aligned.shape));

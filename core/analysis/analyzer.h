@@ -25,12 +25,6 @@ struct AnalyzerOptions {
   std::vector<Baseline> baselines;
 };
 
-struct ActionUnitResult {
-  float probability = 0;
-  bool present = false;
-  std::optional<float> intensity;
-};
-
 struct FaceResult {
   int id = 0;
   int region = 0;

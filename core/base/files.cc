@@ -45,6 +45,16 @@ std::string LowerCaseExtension(const Path& path) {
   return extension;
 }
 
+void RefuseToReplace(const Path& output, const std::vector<Path>& inputs) {
+  std::error_code missing;
+  if (!std::filesystem::is_regular_file(output, missing)) return;
+  for (const Path& input : inputs) {
+    if (std::filesystem::equivalent(output, input, missing)) {
+      throw UsageError("{} is an input, so it cannot be an output", output.string());
+    }
+  }
+}
+
 PendingFile::PendingFile(const Path& path) : path_(path), partial_path_(path) {
   if (!std::filesystem::exists(path) || std::filesystem::is_regular_file(path)) {
     path_ = std::filesystem::weakly_canonical(std::filesystem::absolute(path));
@@ -53,6 +63,14 @@ PendingFile::PendingFile(const Path& path) : path_(path), partial_path_(path) {
     std::filesystem::create_directories(path_.parent_path(), reported_by_open);
   }
   file_ = OpenFile(partial_path_, "wb");
+}
+
+PendingFile::~PendingFile() {
+  if (!file_ || partial_path_ == path_) return;
+  file_.reset();
+  std::error_code ignored;
+  if (std::filesystem::is_empty(partial_path_, ignored))
+    std::filesystem::remove(partial_path_, ignored);
 }
 
 void PendingFile::Write(std::string_view text) {

@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace mien {
 
@@ -22,6 +23,9 @@ File OpenFile(const Path& path, const char* mode);
 std::string ReadFile(const Path& path);
 // Replaces `path` in one step, so that no reader sees half of it.
 void WriteFile(const Path& path, std::string_view contents);
+// Throws if `output` is one of `inputs`, under any name.
+void RefuseToReplace(const Path& output, const std::vector<Path>& inputs);
+
 // With its dot.
 std::string LowerCaseExtension(const Path& path);
 
@@ -30,6 +34,8 @@ std::string LowerCaseExtension(const Path& path);
 class PendingFile {
  public:
   explicit PendingFile(const Path& path);
+  // A partial file with nothing in it is removed.
+  ~PendingFile();
 
   void Write(std::string_view text);
   void Flush();

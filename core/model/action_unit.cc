@@ -7,6 +7,8 @@
 #include <map>
 #include <regex>
 
+#include "core/base/error.h"
+
 namespace mien {
 
 std::string ActionUnitCode(int number) { return fmt::format("AU{:02}", number); }
@@ -51,11 +53,29 @@ std::optional<int> ParseActionUnit(std::string_view text) {
   return std::stoi(match[1]);
 }
 
+std::set<int> ParseActionUnits(const std::vector<std::string>& texts) {
+  std::set<int> numbers;
+  for (const std::string& text : texts) {
+    const std::optional<int> number = ParseActionUnit(text);
+    if (!number) throw UsageError("\"{}\" is not an AU; write 12 or AU12", text);
+    numbers.insert(*number);
+  }
+  return numbers;
+}
+
 float ToProbability(float log_odds) { return 1 / (1 + std::exp(-log_odds)); }
 
 float ToLogOdds(float probability) {
   const float inside = std::clamp(probability, 1e-30F, 1 - 1e-7F);
   return std::log(inside / (1 - inside));
+}
+
+ActionUnitResult ActionUnit::Judge(float log_odds, bool was_present) const {
+  ActionUnitResult result{.probability = ToProbability(log_odds)};
+  result.present = result.probability >= (was_present ? off_threshold : on_threshold);
+  if (has_intensity())
+    result.intensity = std::clamp(Intensity(log_odds), result.present ? 1.0F : 0.0F, 5.0F);
+  return result;
 }
 
 float ActionUnit::Intensity(float log_odds) const {

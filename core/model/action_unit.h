@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,6 +17,8 @@ std::string ActionUnitCode(int number);
 std::string_view ActionUnitName(int number);
 // From "4", "AU4", "au 04" and the like.
 std::optional<int> ParseActionUnit(std::string_view text);
+// The same for the values of a flag. Throws at one that is no AU.
+std::set<int> ParseActionUnits(const std::vector<std::string>& texts);
 
 float ToProbability(float log_odds);
 float ToLogOdds(float probability);
@@ -30,10 +33,17 @@ struct Accuracy {
   int negatives = 0;
 };
 
+struct ActionUnitResult {
+  float probability = 0;
+  bool present = false;
+  std::optional<float> intensity;
+};
+
 // How one AU's log-odds become presence and intensity. bundle.proto describes the fields.
 struct ActionUnit {
   bool has_intensity() const { return !knot_log_odds.empty(); }
   float Intensity(float log_odds) const;
+  ActionUnitResult Judge(float log_odds, bool was_present) const;
 
   int number = 0;
   float on_threshold = 0.5F;

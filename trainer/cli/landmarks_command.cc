@@ -8,6 +8,7 @@ namespace mien {
 
 void RunLandmarks(const LandmarksArguments& arguments) {
   const MarkedFaces faces = ReadMarkedFaces(arguments.table);
+  RefuseToReplace(arguments.output, {arguments.table});
   PendingFile output(arguments.output);
   const Bundle bundle{.faces = TrainFaceModel(
                           faces.training, {.seed = arguments.seed, .threads = arguments.threads})};

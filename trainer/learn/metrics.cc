@@ -111,6 +111,16 @@ double Mean(std::span<const double> values) {
   return Ratio(sum, count);
 }
 
+std::vector<double> ColumnMeans(const std::vector<std::vector<double>>& rows) {
+  std::vector<double> means(rows.empty() ? 0 : rows.front().size());
+  std::vector<double> column(rows.size());
+  for (size_t i = 0; i < means.size(); ++i) {
+    std::ranges::transform(rows, column.begin(), [i](const auto& row) { return row[i]; });
+    means[i] = Mean(column);
+  }
+  return means;
+}
+
 Bootstrap::Bootstrap(int subjects, uint64_t seed) : times_(kResamples, std::vector<int>(subjects)) {
   cv::RNG rng = MakeRng(seed, kResamples);
   for (std::vector<int>& times : times_) {

@@ -47,6 +47,8 @@ struct Interval {
 Interval Percentiles(std::vector<double> values, double coverage);
 // Of the values that are not NaN.
 double Mean(std::span<const double> values);
+// The same for each position of equally long rows.
+std::vector<double> ColumnMeans(const std::vector<std::vector<double>>& rows);
 
 // Resamplings of the subjects, with replacement. Using the same ones for two methods pairs them.
 class Bootstrap {

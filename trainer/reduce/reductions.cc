@@ -130,7 +130,10 @@ std::string_view Name(Reduction reduction) {
 }
 
 Reduction ParseReduction(std::string_view name) {
-  const auto* known = std::ranges::find(kReductionNames, name);
+  const auto* known = std::ranges::find_if(kReductionNames, [&](std::string_view lower) {
+    return std::ranges::equal(name, lower, {},
+                              [](unsigned char letter) { return std::tolower(letter); });
+  });
   if (known == kReductionNames.end()) {
     throw UsageError("\"{}\" is not one of the reductions: {}", name,
                      fmt::join(kReductionNames, ", "));

@@ -1,0 +1,90 @@
+#include "trainer/data/recordings.h"
+
+#include <algorithm>
+
+#include "common/program.h"
+#include "core/base/error.h"
+#include "core/demux/frame_reader.h"
+#include "core/face/shape.h"
+
+namespace mien {
+
+void SkippedRows::NoteUnreadable(int row, std::string reason) {
+  reasons_[row] = std::move(reason);
+  unreadable_[row] = 1;
+}
+
+size_t SkippedRows::count() const {
+  return reasons_.size() - std::ranges::count_if(reasons_, &std::string::empty);
+}
+
+bool SkippedRows::any_unreadable() const { return std::ranges::count(unreadable_, 1) > 0; }
+
+void SkippedRows::Report(const Manifest& manifest) const {
+  Say(fmt::format("{} of {} rows used, {} left out", reasons_.size() - count(), reasons_.size(),
+                  count()));
+  for (size_t first = 0, end = 0; first < reasons_.size(); first = end) {
+    const Manifest::Row& row = manifest.rows[first];
+    while (end < reasons_.size() && reasons_[end] == reasons_[first] &&
+           manifest.rows[end].path == row.path) {
+      ++end;
+    }
+    if (reasons_[first].empty()) continue;
+    const std::string lines =
+        end == first + 1 ? fmt::format("line {}", row.line)
+                         : fmt::format("lines {}-{}", row.line, manifest.rows[end - 1].line);
+    Say(fmt::format("  {}, {}: {}", lines, row.path.string(), reasons_[first]));
+  }
+}
+
+std::vector<Recording> GroupByFile(const Manifest& manifest, std::span<const int> rows) {
+  std::map<std::pair<std::string, bool>, size_t> places;
+  std::vector<Recording> recordings;
+  for (const int index : rows) {
+    const Manifest::Row& row = manifest.rows[index];
+    const auto [place, is_new] =
+        places.emplace(std::pair(row.path.string(), row.frame > 0), recordings.size());
+    if (is_new) recordings.emplace_back();
+    recordings[place->second].push_back(index);
+  }
+  for (Recording& recording : recordings) {
+    std::ranges::stable_sort(recording, {}, [&](int row) { return manifest.rows[row].frame; });
+  }
+  return recordings;
+}
+
+void ReadRecording(const Manifest& manifest, const Recording& recording, SkippedRows& skipped,
+                   const std::function<void(const Frame&, std::span<const int>)>& visit) {
+  const Manifest::Row& first = manifest.rows[recording.front()];
+  std::span<const int> left = recording;
+  try {
+    if (first.frame == 0) return visit(ReadPicture(first.path), left);
+    Demuxer demuxer(first.path);
+    FrameReader reader(demuxer);
+    for (int number = 1; !left.empty(); ++number) {
+      const std::optional<Frame> frame = reader.Next();
+      if (!frame) throw Error("the video has only {} frames", number - 1);
+      size_t here = 0;
+      while (here < left.size() && manifest.rows[left[here]].frame == number) ++here;
+      visit(*frame, left.first(here));
+      left = left.subspan(here);
+    }
+  } catch (const Error& error) {
+    for (const int row : left) skipped.NoteUnreadable(row, error.what());
+  }
+}
+
+std::optional<size_t> ChooseFace(const Manifest::Row& row, std::span<const cv::Rect2f> boxes) {
+  if (boxes.empty()) return std::nullopt;
+  if (!row.face) return std::ranges::max_element(boxes, {}, &cv::Rect2f::area) - boxes.begin();
+  const auto offset = [point = *row.face](const cv::Rect2f& box) {
+    return cv::norm(Centre(box) - point) / box.width;
+  };
+  // Far enough to take in the forehead, which the box leaves out.
+  constexpr double kReach = 0.85;
+  const auto nearest = std::ranges::min_element(boxes, {}, offset);
+  if (offset(*nearest) > kReach) return std::nullopt;
+  return nearest - boxes.begin();
+}
+
+}  // namespace mien

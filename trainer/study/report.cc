@@ -1,0 +1,80 @@
+#include <sys/resource.h>
+
+#include <nlohmann/json.hpp>
+
+#include "common/csv_row.h"
+#include "common/page.h"
+#include "trainer/study/findings.h"
+#include "trainer/study/outputs.h"
+
+namespace mien {
+
+const char* StudyScript();
+
+namespace {
+
+nlohmann::json WithInterval(const std::vector<double>& values) {
+  const Interval interval = ResampledInterval(values);
+  return {values.front(), interval.low, interval.high};
+}
+
+nlohmann::json StandingData(const Study& study, const Standing& standing) {
+  const Contender& contender = standing.contender;
+  const SplitResult& best = standing.Best();
+  nlohmann::json roc = nlohmann::json::array();
+  for (const auto& [x, y] : standing.outcomes.Roc(60))
+    roc.push_back({Rounded(x, 3), Rounded(y, 3)});
+  nlohmann::json view = nlohmann::json::array();
+  for (const auto& [x, y, label] : best.facts.view)
+    view.push_back({Rounded(x, 4), Rounded(y, 4), label});
+  return {{"au", ActionUnitCode(contender.unit)},
+          {"name", ActionUnitName(contender.unit)},
+          {"features", contender.features},
+          {"reduction", Name(contender.reduction)},
+          {"auc", WithInterval(standing.aucs)},
+          {"f1", WithInterval(standing.f1s)},
+          {"positives", standing.outcomes.positives()},
+          {"winner", Recommend(study, contender.unit, false) == &standing},
+          {"dims", best.facts.dims},
+          {"seconds", standing.MeanOf(&SplitResult::reduction_seconds)},
+          {"bytes", best.facts.bytes},
+          {"microseconds", best.facts.serving_microseconds},
+          {"sampled", std::ranges::any_of(standing.splits, &SplitResult::sampled)},
+          {"failure", best.failure},
+          {"roc", roc},
+          {"view", view}};
+}
+
+nlohmann::json FindingData(const Finding& finding) {
+  nlohmann::json contrasts;
+  for (const Contrast& contrast : finding.contrasts) {
+    contrasts.push_back(
+        {{"text", contrast.text},
+         {"least", contrast.least},
+         {"difference", {contrast.difference, contrast.interval.low, contrast.interval.high}}});
+  }
+  return {{"claim", finding.claim}, {"verdict", finding.Verdict()}, {"contrasts", contrasts}};
+}
+
+}  // namespace
+
+std::string ReportPage(const Dataset& dataset, const Study& study) {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  nlohmann::json data = {{"manifest", dataset.manifest.path.filename().string()},
+                         {"rows", dataset.manifest.rows.size()},
+                         {"skipped", dataset.skipped.count()},
+                         {"subjects", dataset.manifest.subjects.size()},
+                         {"splits", study.splits.size()},
+                         {"training", study.splits.front().train.size()},
+                         {"tested", study.splits.front().test.size()},
+                         {"innerFolds", study.plan.recipe.folds()},
+                         {"peakMebibytes", usage.ru_maxrss / 1024}};
+  for (const Standing& standing : study.standings)
+    data["standings"].push_back(StandingData(study, standing));
+  for (const Finding& finding : JudgeFindings(study))
+    data["findings"].push_back(FindingData(finding));
+  return MakePage("Dimensionality reduction for AU detection", data, StudyScript());
+}
+
+}  // namespace mien
