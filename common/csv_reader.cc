@@ -46,7 +46,7 @@ class CsvReader::Parser {
     }
     if (!after_return_ || text != "\n") ++line_;
     after_return_ = letter == '\r';
-    if (line_ == 1 && text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+    if (line_ == 1) text = std::string(WithoutBom(text));
     if (text.find('\0') != std::string::npos) {
       throw Error("{} is not UTF-8 text; save it as \"CSV UTF-8\"", path_.string());
     }

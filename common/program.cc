@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <string>
 
+#include "common/addresses.h"
 #include "core/base/error.h"
 #include "core/base/files.h"
 
@@ -39,7 +40,7 @@ int RunProgram(const char* name, const char* summary, int argc, char** argv,
 
   CLI::App app(summary, name);
   const auto fail = [name](const std::exception& error, int code) {
-    Say(fmt::format("{}: {}", name, error.what()));
+    Say(fmt::format("{}: {}", name, HideCredentials(error.what())));
     return code;
   };
   try {
@@ -51,7 +52,10 @@ int RunProgram(const char* name, const char* summary, int argc, char** argv,
     app.parse(argc, argv);
     return 0;
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : 2;
+    if (error.get_exit_code() == 0) return app.exit(error);
+    fail(error, 2);
+    Say("Run with --help for more.");
+    return 2;
   } catch (const SomeInputFailed&) {
     return 1;
   } catch (const UsageError& error) {
@@ -61,17 +65,27 @@ int RunProgram(const char* name, const char* summary, int argc, char** argv,
   }
 }
 
-void Say(std::string_view line) {
-  // On a terminal, a progress bar may hold the line.
-  std::string text = isatty(STDERR_FILENO) != 0 ? "\r\x1B[K" : "";
-  for (const char letter : line) {
+void AlsoFromEnvironment(CLI::Option& option) {
+  std::string name = "MIEN_" + option.get_lnames().front();
+  for (char& letter : name) letter = letter == '-' ? '_' : static_cast<char>(std::toupper(letter));
+  option.envname(name);
+}
+
+std::string Printable(std::string_view raw) {
+  std::string text;
+  for (const char letter : raw) {
     if (std::iscntrl(static_cast<unsigned char>(letter)) != 0) {
       text += fmt::format("\\x{:02x}", letter);
     } else {
       text += letter;
     }
   }
-  text += '\n';
+  return text;
+}
+
+void Say(std::string_view line) {
+  // On a terminal, a progress bar may hold the line.
+  const std::string text = (isatty(STDERR_FILENO) != 0 ? "\r\x1B[K" : "") + Printable(line) + '\n';
   static_cast<void>(std::fputs(text.c_str(), stderr));
 }
 

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <functional>
+#include <string>
 #include <string_view>
 
 namespace CLI {  // NOLINT(readability-identifier-naming): CLI11's own.
 class App;
-}
+class Option;
+}  // namespace CLI
 
 namespace mien {
 
@@ -19,7 +21,13 @@ const char* Version();
 int RunProgram(const char* name, const char* summary, int argc, char** argv,
                const std::function<void(CLI::App&)>& define);
 
-// One line on stderr. Control characters in it are shown, not obeyed.
+// Lets MIEN_MAX_FACES stand in for --max-faces.
+void AlsoFromEnvironment(CLI::Option& option);
+
+// With its control characters spelled out, so that a terminal shows and does not obey them.
+std::string Printable(std::string_view raw);
+
+// One printable line on stderr.
 void Say(std::string_view line);
 
 // Data for stdout. Throws if it cannot be written.

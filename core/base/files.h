@@ -26,6 +26,11 @@ void WriteFile(const Path& path, std::string_view contents);
 // Throws if `output` is one of `inputs`, under any name.
 void RefuseToReplace(const Path& output, const std::vector<Path>& inputs);
 
+// Some editors start a UTF-8 file with a byte order mark.
+inline std::string_view WithoutBom(std::string_view text) {
+  return text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+}
+
 // With its dot.
 std::string LowerCaseExtension(const Path& path);
 

@@ -9,6 +9,9 @@
 namespace mien {
 
 struct Detection {
+  // dlib stops at 0. Weaker hits are often faces too, and the landmark model can tell which.
+  static constexpr float kLeastScore = -0.3F;
+
   cv::Rect2f box;
   float score = 0;
 };

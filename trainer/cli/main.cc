@@ -1,29 +1,14 @@
 #include <CLI/CLI.hpp>
 
+#include "common/add_command.h"
 #include "common/program.h"
 #include "trainer/cli/commands.h"
 
 namespace mien {
 namespace {
 
-// A subcommand with the arguments that its flags fill in.
-template <typename Arguments>
-std::pair<CLI::App&, Arguments&> AddCommand(CLI::App& app, const char* name, const char* summary,
-                                            const char* example, void (*run)(const Arguments&)) {
-  const auto arguments = std::make_shared<Arguments>();
-  CLI::App* command = app.add_subcommand(name, summary);
-  command->footer(std::string("Example:\n  mien-train ") + example);
-  command->callback([arguments, run] { run(*arguments); });
-  return {*command, *arguments};
-}
-
 void AddThreads(CLI::App& command, int& threads) {
   command.add_option("-j,--threads", threads, "Default: one a core")->check(CLI::Range(1, 1024));
-}
-
-CLI::Option* AddList(CLI::App& command, const char* flag, std::vector<std::string>& values,
-                     const char* help) {
-  return command.add_option(flag, values, help)->delimiter(',')->allow_extra_args(false);
 }
 
 void AddTrainingFlags(CLI::App& command, TrainingArguments& arguments, const char* output) {

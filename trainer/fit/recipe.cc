@@ -64,7 +64,7 @@ void CheckRecipe(const recipe::Recipe& recipe) {
 
 recipe::Recipe ParseRecipe(std::string_view text) {
   if (text.find('\0') != std::string_view::npos) throw Error("it is not UTF-8 text");
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  text = WithoutBom(text);
   if (text.find('\r') != std::string_view::npos && text.find('\n') == std::string_view::npos) {
     // A comment would run to the end of the file.
     throw Error(

@@ -49,8 +49,7 @@ Files FindFiles(const Path& folder, const char* pattern, ImportedSet& set,
 
 // Lines of numbers between commas or spaces, each at least `least` long.
 std::vector<std::vector<double>> ReadNumberLines(const Path& path, size_t least) {
-  std::string text = ReadFile(path);
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  std::string text(WithoutBom(ReadFile(path)));
   std::ranges::replace(text, ',', ' ');
   std::istringstream lines(text);
   std::vector<std::vector<double>> table;

@@ -56,8 +56,13 @@ Eigenpairs DenseEigenpairs(Matrix symmetric, double trace, Index count, double e
                              off_diagonal.data(), reflectors.data()),
               "tridiagonalisation");
   Matrix vectors(size, size);
-  CheckLapack(LAPACKE_sstedc(LAPACK_COL_MAJOR, 'I', size, values.data(), off_diagonal.data(),
-                             vectors.data(), size),
+  // LAPACKE would ask for the size of the workspace in a float, which rounds it down past 4,096
+  // rows.
+  std::vector<float> work(1 + (static_cast<size_t>(size) + 4) * size);
+  std::vector<int> integer_work(3 + 5 * size);
+  CheckLapack(LAPACKE_sstedc_work(LAPACK_COL_MAJOR, 'I', size, values.data(), off_diagonal.data(),
+                                  vectors.data(), size, work.data(), Narrow(std::ssize(work)),
+                                  integer_work.data(), Narrow(std::ssize(integer_work))),
               "the eigenproblem");
   values.reverseInPlace();
   const Index kept = CountKept(values, trace, count, energy);

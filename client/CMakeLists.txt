@@ -1,0 +1,3 @@
+foreach(folder sdk inputs outputs cli)
+  add_subdirectory(${folder})
+endforeach()

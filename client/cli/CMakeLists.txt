@@ -1,0 +1,4 @@
+mien_program(mien
+  SOURCES analyze_command.cc bench_command.cc job.cc main.cc models_command.cc record.cc
+          stream_config.cc
+  PRIVATE mien_outputs)

@@ -1,0 +1,174 @@
+#include "client/inputs/input.h"
+
+#include <algorithm>
+#include <cstring>
+#include <set>
+
+#include "common/addresses.h"
+#include "common/csv_reader.h"
+#include "core/base/error.h"
+#include "core/media/picture.h"
+
+namespace mien {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool NaturallyBefore(const Path& a, const Path& b) {
+  // Without their padding, since strverscmp takes "09" for a fraction.
+  const auto unpadded = [](const Path& path) {
+    std::string text;
+    const std::string& name = path.native();
+    const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
+    for (size_t i = 0; i < name.size(); ++i) {
+      if (name[i] != '0' || !is_digit(name[i + 1]) || (!text.empty() && is_digit(text.back())))
+        text += name[i];
+    }
+    return text;
+  };
+  const int order = strverscmp(unpadded(a).c_str(), unpadded(b).c_str());
+  return order != 0 ? order < 0 : a < b;
+}
+
+Path Absolute(const Path& path) {
+  const Path normal = fs::absolute(path).lexically_normal();
+  return normal.has_filename() ? normal : normal.parent_path();
+}
+
+bool IsInside(const Path& path, const Path& folder) {
+  return std::ranges::mismatch(folder, path).in1 == folder.end();
+}
+
+std::optional<Input> LiveInput(const std::string& argument) {
+  std::error_code missing;
+  const fs::file_type type = fs::status(argument == "-" ? "/dev/stdin" : argument, missing).type();
+  Input input{.name = HideCredentials(argument), .address = argument};
+  if (const std::string plain = PlainName(argument);
+      plain.starts_with("rtsp://") || plain.starts_with("rtsps://")) {
+    input.source = SourceKind::kRtsp;
+  } else if (argument == "-" && type == fs::file_type::regular) {
+    input = FileInput("/dev/stdin");
+    input.name = argument;
+  } else if (argument == "-" || type == fs::file_type::fifo) {
+    input.source = SourceKind::kPipe;
+  } else if (type == fs::file_type::character) {
+    input.source = SourceKind::kCamera;
+  } else {
+    return std::nullopt;
+  }
+  std::string flat = argument == "-" ? "stdin" : input.name;
+  std::ranges::replace_if(
+      flat, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '_');
+  input.mirror = flat;
+  return input;
+}
+
+class Finder {
+ public:
+  explicit Finder(std::optional<double> sequence_fps) : sequence_fps_(sequence_fps) {}
+
+  void AddArgument(const std::string& argument) {
+    if (std::optional<Input> live = LiveInput(argument)) {
+      if (seen_.insert(argument).second) found.inputs.push_back(*std::move(live));
+      return;
+    }
+    std::error_code missing;
+    if (!fs::is_directory(argument, missing)) return AddFile(argument);
+    const size_t before = seen_.size();
+    AddFolder(argument);
+    if (seen_.size() == before && !any_repeated_) Fail(argument, "it holds no picture or video");
+  }
+
+  FoundInputs found;
+
+ private:
+  void Fail(const Path& path, std::string reason) {
+    seen_.insert(Absolute(path));
+    found.inputs.push_back({.name = path.string(), .failure = std::move(reason)});
+  }
+
+  void AddFile(const Path& path) {
+    if (any_repeated_ = !seen_.insert(Absolute(path)).second; any_repeated_) return;
+    Input input = FileInput(path);
+    if (!sequence_fps_ || input.type != Input::Type::kPicture)
+      return found.inputs.push_back(std::move(input));
+    const Path folder = path.has_parent_path() ? path.parent_path() : ".";
+    const auto [sequence, is_new] = sequences_.emplace(Absolute(folder), found.inputs.size());
+    if (is_new) {
+      found.inputs.push_back({.name = folder.string(),
+                              .address = folder,
+                              .type = Input::Type::kSequence,
+                              .sequence_fps = *sequence_fps_});
+    }
+    found.inputs[sequence->second].files.push_back(path);
+  }
+
+  void AddFolder(const Path& folder) {
+    std::error_code error;
+    // Links are followed, and may lead in a circle.
+    if (any_repeated_ = !folders_.insert(fs::canonical(folder, error)).second; any_repeated_)
+      return;
+    std::vector<Path> paths(fs::directory_iterator(folder, error), {});
+    if (error) return Fail(folder, error.message());
+    std::ranges::sort(paths);
+    for (const Path& path : paths) {
+      if (path.filename().native().starts_with('.')) continue;
+      if (fs::is_directory(path, error)) {
+        AddFolder(path);
+      } else if (IsPictureName(path) || IsVideoName(path)) {
+        AddFile(path);
+      } else {
+        ++found.passed_over[LowerCaseExtension(path)];
+      }
+    }
+  }
+
+  std::optional<double> sequence_fps_;
+  std::set<Path> seen_;
+  std::set<Path> folders_;
+  std::map<Path, size_t> sequences_;
+  bool any_repeated_ = false;
+};
+
+// Paths under the working folder are mirrored from there, and others from the folder that they
+// share.
+void SetMirrors(const std::vector<std::string>& arguments, std::vector<Input>& inputs) {
+  const Path here = fs::current_path();
+  std::optional<Path> shared;
+  for (const std::string& argument : arguments) {
+    const Path path = Absolute(argument);
+    if (IsInside(path, here)) continue;
+    shared = shared.value_or(path.parent_path());
+    while (!IsInside(path.parent_path(), *shared)) shared = shared->parent_path();
+  }
+  for (Input& input : inputs) {
+    if (!input.mirror.empty() || input.address.empty()) continue;
+    const Path path = Absolute(input.address);
+    input.mirror = path.lexically_relative(IsInside(path, here) ? here : shared.value_or(here));
+    if (input.mirror == ".") input.mirror = path.filename();
+  }
+}
+
+}  // namespace
+
+Input FileInput(const Path& path) {
+  Input input{.name = HideCredentials(path.string()), .address = path, .files = {path}};
+  std::error_code error;
+  if (const fs::file_status status = fs::status(path, error); !fs::is_regular_file(status)) {
+    input.failure = error ? error.message() : "it is not a file";
+  } else if (IsPictureName(path)) {
+    input.type = Input::Type::kPicture;
+  }
+  return input;
+}
+
+FoundInputs FindInputs(const std::vector<std::string>& arguments,
+                       std::optional<double> sequence_fps) {
+  Finder finder(sequence_fps);
+  for (const std::string& argument : arguments) finder.AddArgument(argument);
+  for (Input& input : finder.found.inputs) std::ranges::sort(input.files, NaturallyBefore);
+  SetMirrors(arguments, finder.found.inputs);
+  return std::move(finder.found);
+}
+
+}  // namespace mien

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "client/inputs/input.h"
+#include "client/outputs/layout.h"
+#include "client/outputs/video_writer.h"
+#include "core/demux/frame_reader.h"
+
+namespace mien {
+
+// A file's analysed frames with their landmarks and AU bars: all of them as MP4, or as PNG the
+// first that shows a face. It decodes the file again, in colour, in step with the results.
+class Overlay {
+ public:
+  Overlay(const Layout& layout, const Input& input, const Path& path);
+
+  void Add(const v1::FrameResult& result);
+  void Finish();
+
+ private:
+  cv::Mat3b ReadFrame(uint64_t id);
+  void Write(const v1::FrameResult& result);
+
+  std::vector<int> units_;
+  const Input& input_;
+  bool png_;
+  PendingFile file_;
+  std::optional<Demuxer> demuxer_;
+  std::optional<FrameReader> reader_;
+  uint64_t frames_read_ = 0;
+  std::optional<VideoWriter> writer_;
+  std::optional<int64_t> first_time_us_;
+  // The newest result that a PNG passed over.
+  std::optional<v1::FrameResult> faceless_;
+};
+
+}  // namespace mien

@@ -1,0 +1,25 @@
+#include "common/addresses.h"
+
+#include <regex>
+
+namespace mien {
+
+bool IsLoopback(std::string_view address) {
+  static const std::regex kLoopback = [] {
+    const std::string one = R"((localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?)";
+    return std::regex("unix(-abstract)?:.*|(dns:(///)?|ipv[46]:)?" + one + "(," + one + ")*");
+  }();
+  return std::regex_match(address.begin(), address.end(), kLoopback);
+}
+
+std::string HideCredentials(const std::string& text) {
+  if (text.find("://") == std::string::npos) return text;
+  // Up to the last "@": people paste passwords with "@" and "/" in them as they are.
+  static const std::regex kUser("://.*@");
+  // Some cameras take theirs in the path or the query.
+  static const std::regex kField(R"(((pass\w*|pwd|pas|token|key|auth)=)[^&;\s]*)",
+                                 std::regex::icase);
+  return std::regex_replace(std::regex_replace(text, kUser, "://"), kField, "$1***");
+}
+
+}  // namespace mien

@@ -1,0 +1,13 @@
+#pragma once
+
+namespace mien {
+
+// SIGINT and SIGTERM then only set StopRequested(). A second one ends the program at once.
+void CatchStopSignals();
+bool StopRequested();
+
+// The same for SIGHUP.
+void CatchReloadSignal();
+bool TakeReloadRequest();
+
+}  // namespace mien

@@ -1,0 +1,3 @@
+foreach(folder stream service cli)
+  add_subdirectory(${folder})
+endforeach()

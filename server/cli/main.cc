@@ -1,0 +1,99 @@
+#include <CLI/CLI.hpp>
+
+#include "common/program.h"
+#include "core/base/parallel.h"
+#include "core/model/model.h"
+#include "server/cli/probes.h"
+#include "server/cli/serve.h"
+#include "server/stream/log.h"
+
+namespace mien {
+namespace {
+
+struct ServerFlags {
+  ServerOptions options{.workers = AvailableCores()};
+  std::optional<int> streams;
+  std::string log_format = "text";
+  std::string log_level = "info";
+  bool check_ready = false;
+};
+
+const std::map<std::string, LogLevel>& LogLevels() {
+  static const std::map<std::string, LogLevel> kLevels = {
+      {"info", LogLevel::kInfo}, {"warning", LogLevel::kWarning}, {"error", LogLevel::kError}};
+  return kLevels;
+}
+
+void AddSecurityFlags(CLI::App& app, ServerOptions& options) {
+  app.option_defaults()->group("Security");
+  CLI::Option* cert =
+      app.add_option("--tls-cert", options.tls_cert, "The server's certificate chain, PEM");
+  cert->needs(app.add_option("--tls-key", options.tls_key, "Its private key, PEM")->needs(cert));
+  app.add_option("--tls-client-ca", options.tls_client_ca,
+                 "Require client certificates from this CA")
+      ->needs(cert);
+  app.add_option("--token-file", options.token_file,
+                 "Require one of these bearer tokens, one a line");
+  app.add_flag("--insecure", options.insecure, "Allow other addresses than loopback without TLS");
+}
+
+void AddLimitFlags(CLI::App& app, ServerFlags& flags) {
+  Limits& limits = flags.options.limits;
+  app.option_defaults()->group("Limits");
+  const auto add = [&](const char* name, auto& value, const char* help, int64_t most) {
+    return app.add_option(name, value, help)->check(CLI::Range(int64_t{1}, most).description(""));
+  };
+  add("--max-streams", flags.streams, "Calls at once. Default: 64 a worker", 1'000'000);
+  app.option_defaults()->always_capture_default();
+  add("--workers", flags.options.workers, "Default: one a core of the CPU quota", 1024);
+  add("--max-message-bytes", limits.message_bytes, "One picture or packet", 1 << 30);
+  add("--max-pixels", limits.pixels, "One frame", 1 << 28);
+  add("--max-total-pixels", limits.total_pixels, "The frames of all streams together",
+      int64_t{1} << 40);
+  add("--max-faces", limits.faces, "In one frame", 1000);
+  add("--max-in-flight", limits.inputs_in_flight, "Unanswered inputs of one stream", 1000);
+  add("--idle-seconds", limits.idle_seconds, "End a stream that is silent for this long", 1 << 30);
+  add("--grace-seconds", flags.options.grace_seconds,
+      "Time to answer accepted frames after SIGTERM", 1 << 20);
+}
+
+void Run(ServerFlags& flags) {
+  ServerOptions& options = flags.options;
+  if (flags.check_ready) return CheckReady(options.metrics_listen);
+  options.limits.streams = flags.streams.value_or(options.limits.streams * options.workers);
+  if (options.models.empty()) options.models = DefaultModelFolder();
+  StartLogging(flags.log_format == "json", LogLevels().at(flags.log_level));
+  Serve(options);
+}
+
+}  // namespace
+}  // namespace mien
+
+int main(int argc, char** argv) {
+  return mien::RunProgram(
+      "mien-server", "Serves facial Action Units over gRPC", argc, argv, [](CLI::App& app) {
+        const auto flags = std::make_shared<mien::ServerFlags>();
+        mien::ServerOptions& options = flags->options;
+        app.add_option("--listen", options.listen, "HOST:PORT for gRPC")->capture_default_str();
+        app.add_option("--models", options.models,
+                       "Folder of .mien bundles, reloaded when it changes");
+        CLI::Option* metrics = app.add_option("--metrics-listen", options.metrics_listen,
+                                              "IP:PORT for /metrics, /livez and /readyz");
+        app.add_flag("--check-ready", flags->check_ready,
+                     "Only ask a running server's /readyz, as a health check")
+            ->needs(metrics);
+        app.add_option("--log-format", flags->log_format, "Default: text")
+            ->check(CLI::IsMember({"text", "json"}));
+        app.add_option("--log-level", flags->log_level, "Default: info")
+            ->check(CLI::IsMember(mien::LogLevels()));
+        mien::AddSecurityFlags(app, options);
+        mien::AddLimitFlags(app, *flags);
+        app.option_defaults()->group("Options");
+        for (CLI::Option* option : app.get_options()) {
+          if (option != app.get_help_ptr()) mien::AlsoFromEnvironment(*option);
+        }
+        app.footer(
+            "Example:\n  mien-server --listen 0.0.0.0:50051 --tls-cert cert.pem --tls-key key.pem");
+        app.callback([flags] { mien::Run(*flags); });
+      });
+}

@@ -1,0 +1,4 @@
+mien_library(service
+  SOURCES analysis_service.cc tokens.cc
+  PUBLIC mien_stream
+  PRIVATE OpenSSL::Crypto)
