@@ -5,17 +5,22 @@
 namespace mien {
 
 bool BlinkDetector::Update(int64_t time_us, float opening) {
-  constexpr int64_t kFallMicroseconds = 200'000;
+  // A blink shuts the lids within two frames of ordinary video; a glance down takes longer.
+  constexpr int64_t kFallMicroseconds = 90'000;
+  constexpr int64_t kSlowestFrameMicroseconds = 200'000;
   constexpr int64_t kLongestMicroseconds = 500'000;
   constexpr size_t kMostSamples = 256;
   // Shares of the opening just before, and the opening that still counts as nearly shut.
   constexpr float kShut = 0.55F;
   constexpr float kOpenAgain = 0.7F;
   constexpr float kNearlyShut = 0.15F;
-  constexpr float kLeastFall = 0.08F;
+  constexpr float kLeastFall = 0.1F;
 
-  while (!recent_.empty() && (time_us - recent_.front().time_us > kFallMicroseconds ||
-                              recent_.size() >= kMostSamples)) {
+  const auto is_stale = [&](const Sample& oldest) {
+    return time_us - oldest.time_us >
+           (recent_.size() > 1 ? kFallMicroseconds : kSlowestFrameMicroseconds);
+  };
+  while (!recent_.empty() && (is_stale(recent_.front()) || recent_.size() >= kMostSamples)) {
     recent_.pop_front();
   }
   recent_.push_back({time_us, opening});

@@ -39,7 +39,7 @@ FaceDetector::FaceDetector(std::string serialized) : serialized_(std::move(seria
 }
 
 void FaceDetector::Scan(const cv::Mat1b& image, cv::Rect2f centres, float face_pixels,
-                        std::vector<Detection>& found) const {
+                        std::vector<Detection>& found, float least_score) const {
   // The smallest face that the 80-pixel window finds reliably, and the reach of that window.
   constexpr float kFacePixels = 60;
   constexpr float kReach = 48;
@@ -61,7 +61,7 @@ void FaceDetector::Scan(const cv::Mat1b& image, cv::Rect2f centres, float face_p
   scanner.load(dlib::cv_image<uint8_t>(scaled));
   std::vector<std::pair<double, dlib::rectangle>> hits;
   for (const auto& [filter, threshold] : filters_->with_thresholds) {
-    scanner.detect(filter, hits, threshold + Detection::kLeastScore);
+    scanner.detect(filter, hits, threshold + least_score);
     for (const auto& [score, box] : hits) {
       const cv::Point2f corner(static_cast<float>(box.left()), static_cast<float>(box.top()));
       const float side = static_cast<float>(box.width()) * step;

@@ -29,7 +29,7 @@ class FaceDetector {
   // Finds faces about `face_pixels` from jaw to jaw whose centres are in `centres`. The result is
   // appended to `found`.
   void Scan(const cv::Mat1b& image, cv::Rect2f centres, float face_pixels,
-            std::vector<Detection>& found) const;
+            std::vector<Detection>& found, float least_score = Detection::kLeastScore) const;
 
   const std::string& serialized() const { return serialized_; }
 

@@ -58,10 +58,11 @@ FaceFit Assess(const LandmarkModel& model, cv::Size picture, const AlignedFace& 
   std::array<float, LandmarkModel::kChecks> checks{};
   model.check.Describe(aligned, fit.appearance);
   model.check.Predict(fit.appearance, aligned.modes, checks);
+  fit.log_odds = checks[LandmarkModel::kIsFace];
   const float in_picture = ShareInPicture(fit.shape, picture);
   const float width = std::abs(aligned.image_from_crop.factor) * BoundingBox(model.mean).width;
-  fit.presence = std::min(
-      {Sigmoid(checks[LandmarkModel::kIsFace]), Ramp(in_picture, 0.6F, 0.8F), Ramp(width, 15, 20)});
+  fit.presence =
+      std::min({Sigmoid(fit.log_odds), Ramp(in_picture, 0.6F, 0.8F), Ramp(width, 15, 20)});
   fit.confidence =
       std::min({fit.presence, Sigmoid(checks[LandmarkModel::kEyesUncovered]),
                 Sigmoid(checks[LandmarkModel::kMouthUncovered]), Ramp(in_picture, 0.8F, 0.95F),
@@ -72,7 +73,9 @@ FaceFit Assess(const LandmarkModel& model, cv::Size picture, const AlignedFace& 
     float* values = &fit.appearance[at];
     const float* mean = &model.mean_appearance[at];
     for (int i = 0; i < kSiftSize; ++i) values[i] -= mean[i];
-    const float scale = 1 / std::sqrt(Dot(values, values) + 1e-9F);
+    const float squared_distance = Dot(values, values);
+    fit.strangeness += squared_distance / static_cast<float>(model.check.landmarks.size());
+    const float scale = 1 / std::sqrt(squared_distance + 1e-9F);
     for (int i = 0; i < kSiftSize; ++i) values[i] *= scale;
   }
   return fit;

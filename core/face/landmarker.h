@@ -20,6 +20,9 @@ struct FaceFit {
   float roll_deg = 0;
   // That the landmarks sit on a face at all.
   float presence = 0;
+  // The same as log-odds, and the mean squared distance of its descriptors from the average face's.
+  float log_odds = 0;
+  float strangeness = 0;
   // That the face is also frontal, large, bright and uncovered enough to judge.
   float confidence = 0;
   // How the face differs from the average one: a unit vector for each of some landmarks.

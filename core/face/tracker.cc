@@ -11,11 +11,18 @@ constexpr int64_t kRetryMicroseconds = 90'000;
 constexpr int64_t kHurryMicroseconds = 500'000;
 // Below this resemblance two fits are of different people.
 constexpr float kSamePerson = 0.45F;
-// What the landmarks must say where the detector is in doubt.
-constexpr float kSureOfAFace = 0.98F;
 
 bool ShareAFace(const cv::Rect2f& a, const cv::Rect2f& b) {
   return (a & b).area() > 0.5F * std::min(a.area(), b.area());
+}
+
+// Each of the three signs alone lets in some look-alikes, dogs for one. Together they turn away
+// about one in 200 of the true faces that the detector finds.
+bool IsNewFace(const Detection& detection, const FaceFit& fit) {
+  constexpr float kUsualStrangeness = 0.107F;
+  const float evidence =
+      fit.log_odds + 8 * detection.score - 210 * (fit.strangeness - kUsualStrangeness);
+  return fit.is_face() && evidence > 1 && ShareAFace(fit.box, detection.box);
 }
 
 }  // namespace
@@ -66,8 +73,7 @@ class FaceTracker::Pass {
     for (const Detection& detection : tracker_.search_.Search(image_, time_us_, boxes_)) {
       if (!FreeRegion(detection.box)) continue;
       FaceFit fit = AcquireFace(model_, image_, model_.ShapeInBox(detection.box), aligned_);
-      const bool is_face = detection.score > 0 ? fit.is_face() : fit.presence > kSureOfAFace;
-      if (is_face && ShareAFace(fit.box, detection.box)) Adopt(std::move(fit));
+      if (IsNewFace(detection, fit)) Adopt(std::move(fit));
     }
   }
 

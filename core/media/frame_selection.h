@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <cstdint>
-#include <optional>
 
 namespace mien {
 
@@ -29,7 +28,7 @@ class FrameSelector {
   int64_t start_us_;
   int64_t end_us_;
   double frames_per_second_;
-  std::optional<double> last_slot_;
+  double last_slot_ = NAN;
 };
 
 }  // namespace mien

@@ -16,6 +16,8 @@ namespace mien {
 namespace {
 
 constexpr int kUnclear = -1;
+// Lower than any that is served, for enough look-alikes to learn from.
+constexpr float kFalseAlarmScore = -0.7F;
 using CheckLabels = std::array<int, LandmarkModel::kChecks>;
 
 // Texture with no upright face in it: the picture turned, enlarged and moved at random.
@@ -38,6 +40,18 @@ float CoveredShare(const cv::Mat1b& mask, std::span<const cv::Point2f> points) {
 }
 
 int Label(bool yes, bool no) { return yes == no ? kUnclear : static_cast<int>(yes); }
+
+// Fits landmarks to whatever the detector takes for a face in clutter. False if there is nothing.
+bool FitFalseAlarm(const FaceModel& model, const FacePicture& source, cv::RNG& rng,
+                   AlignedFace& face) {
+  const cv::Mat1b clutter = Clutter(source, {240, 240}, rng);
+  std::vector<Detection> found;
+  model.detector.Scan(clutter, {0, 0, 240, 240}, 60, found, kFalseAlarmScore);
+  if (found.empty()) return false;
+  const cv::Rect2f box = std::ranges::max(found, {}, &Detection::score).box;
+  AcquireFace(model.landmarks, clutter, model.landmarks.ShapeInBox(box), face);
+  return true;
+}
 
 // One of four trials on the picture: plain, partly covered, covered, or started off the face.
 CheckLabels RunTrial(const LandmarkModel& model, const FacePicture& picture,
@@ -75,7 +89,8 @@ CheckLabels RunTrial(const LandmarkModel& model, const FacePicture& picture,
 }  // namespace
 
 void TrainFaceCheck(const std::vector<FacePicture>& pictures, const LandmarkOptions& options,
-                    LandmarkModel& model) {
+                    FaceModel& face_model) {
+  LandmarkModel& model = face_model.landmarks;
   constexpr size_t kMostTrials = 32'000;
   const size_t trials = std::min(kMostTrials, 4 * pictures.size());
   // Blank until it is trained; the trials use the landmarks, not the verdicts.
@@ -87,23 +102,30 @@ void TrainFaceCheck(const std::vector<FacePicture>& pictures, const LandmarkOpti
   SetRegressorWeights(map, model.check);
   model.mean_appearance.assign(features, 0);
 
-  Matrix inputs(trials, map.weights.cols());
-  std::vector<CheckLabels> labels(trials);
-  ParallelFor(trials, options.threads, [&](size_t i) {
+  // After the trials come as many searches for a false alarm.
+  Matrix inputs(2 * trials, map.weights.cols());
+  std::vector<CheckLabels> labels(2 * trials, {kUnclear, kUnclear, kUnclear});
+  ParallelFor(labels.size(), options.threads, [&](size_t i) {
     thread_local AlignedFace face;
     cv::RNG rng = MakeRng(options.seed + 1, i);
     const auto any = [&]() -> const FacePicture& {
       return pictures[rng.uniform(0, static_cast<int>(pictures.size()))];
     };
     const FacePicture& picture = any();
-    labels[i] = RunTrial(model, picture, any(), static_cast<int>(i % 4), rng, face);
+    if (i < trials) {
+      labels[i] = RunTrial(model, picture, any(), static_cast<int>(i % 4), rng, face);
+    } else if (FitFalseAlarm(face_model, picture, rng, face)) {
+      labels[i][LandmarkModel::kIsFace] = 0;
+    } else {
+      return;
+    }
     inputs.row(static_cast<Index>(i)) = RegressorInputs(model.check, face);
   });
-  Matrix plain = inputs(Eigen::seq(0, Eigen::last, 4), Eigen::seqN(0, features));
+  Matrix plain = inputs(Eigen::seqN(0, trials / 4, 4), Eigen::seqN(0, features));
   Eigen::Map<RowVector>(model.mean_appearance.data(), features) = CentreRows(plain);
 
   ParallelFor(LandmarkModel::kChecks, options.threads, [&](size_t check) {
-    std::vector<int> rows = Sequence(trials);
+    std::vector<int> rows = Sequence(labels.size());
     std::erase_if(rows, [&](int i) { return labels[i][check] == kUnclear; });
     std::vector<int> classes(rows.size());
     std::ranges::transform(rows, classes.begin(), [&](int i) { return labels[i][check]; });

@@ -8,8 +8,9 @@
 namespace mien {
 
 // Trains the check of a model that has its stages. It learns from the model's own fits: to faces,
-// to faces with a patch of something else over them, and to backgrounds.
+// to faces with a patch of something else over them, to backgrounds, and to the detector's
+// false alarms.
 void TrainFaceCheck(const std::vector<FacePicture>& pictures, const LandmarkOptions& options,
-                    LandmarkModel& model);
+                    FaceModel& face_model);
 
 }  // namespace mien

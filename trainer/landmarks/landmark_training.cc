@@ -139,7 +139,7 @@ FaceModel TrainFaceModel(const std::vector<MarkedFace>& faces, const LandmarkOpt
   FitDetectorBox(faces, model, options.threads);
   const std::vector<FacePicture> pictures = LoadPictures(faces, options);
   TrainCascade(pictures, options, model.landmarks);
-  TrainFaceCheck(pictures, options, model.landmarks);
+  TrainFaceCheck(pictures, options, model);
   model.landmarks.Validate();
   return model;
 }

@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.25)
+project(Smiles CXX)
+
+find_package(Mien REQUIRED)
+add_executable(smiles smiles.cc)
+target_link_libraries(smiles PRIVATE Mien::client)
