@@ -19,9 +19,9 @@ bool ShareAFace(const cv::Rect2f& a, const cv::Rect2f& b) {
 // Each of the three signs alone lets in some look-alikes, dogs for one. Together they turn away
 // about one in 200 of the true faces that the detector finds.
 bool IsNewFace(const Detection& detection, const FaceFit& fit) {
-  constexpr float kUsualStrangeness = 0.107F;
+  constexpr float kUsualDistance = 0.4F;
   const float evidence =
-      fit.log_odds + 8 * detection.score - 210 * (fit.strangeness - kUsualStrangeness);
+      fit.log_odds + 8 * detection.score - 56 * (std::sqrt(fit.strangeness) - kUsualDistance);
   return fit.is_face() && evidence > 1 && ShareAFace(fit.box, detection.box);
 }
 
