@@ -121,10 +121,11 @@ TEST_P(OnEachCpuTarget, GaborMatchesFilter2D) {
     }
     expected(i) = static_cast<float>(cv::norm(response));
   }
-  cv::sqrt(expected / cv::sum(expected)[0], expected);
+  // With the floor that keeps noise on flat skin from being blown up.
+  cv::sqrt(expected / (cv::sum(expected)[0] + 0.02 * kGaborSize), expected);
   cv::Mat1f descriptor(1, kGaborSize);
   DescribeGabor(face_, point, descriptor[0]);
-  EXPECT_LT(cv::norm(descriptor, expected, cv::NORM_INF), 2e-3);
+  EXPECT_LT(cv::norm(descriptor, expected, cv::NORM_INF), 1e-4);
 }
 
 TEST_P(OnEachCpuTarget, WarpMatchesOpenCvs) {

@@ -48,7 +48,7 @@ def test_exif_orientation(tag, stored):
     ("deep.png", "-pix_fmt rgb48be"), ("grey.png", "-pix_fmt gray"), ("grey16.png", "-pix_fmt gray16be"),
     ("alpha.png", "-pix_fmt rgba"), ("odd.jpg", "-vf crop=501:333:0:0 -q:v 1"), ("a.bmp", ""), ("a.tif", ""),
     ("a.webp", "-lossless 1"), ("ten.mkv", "-pix_fmt yuv420p10le -c:v libx264 -qp 0"),
-    ("limited.mp4", "-pix_fmt yuv420p -qp 0"), ("wide.mkv", "-vf scale=384:512,setsar=4/3 -c:v ffv1")])
+    ("limited.mp4", "-pix_fmt yuv420p -qp 0"), ("narrow.mkv", "-vf scale=768:512,setsar=2/3 -c:v ffv1")])
 def test_pixel_formats(name, options):
     ffmpeg("-i", ASTRONAUT, options, name)
     assert_same_face(analyze(name), analyze(ASTRONAUT))

@@ -93,7 +93,7 @@ def test_evaluate_agrees_with_scikit_learn(manifest):
 
 
 def test_rows_may_point_into_a_video_and_at_a_face(dyad):
-    lines = [f"{dyad},s{frame % 4}{x},{frame},{x},120,{int(x < 320)}" for frame in range(50, 91, 4) for x in (155, 450)]
+    lines = [f"{dyad},s{frame % 3}{x},{frame},{x},120,{int(x < 320)}" for frame in range(50, 91, 4) for x in (155, 450)]
     Path("v.csv").write_text("\n".join(["path,subject,frame,face_x,face_y,AU12", *lines]))
     train("fit v.csv -o v.mien")
     for flags in ("", "--as-video"):

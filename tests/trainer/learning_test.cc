@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <random>
+
 #include "tests/support/scenes.h"
 #include "trainer/data/feature_store.h"
 #include "trainer/learn/calibration.h"
@@ -26,12 +28,12 @@ TEST(Calibration, RecoversTheTrueLogOdds) {
 }
 
 TEST(Intensity, FollowsANoisyRampAndNeverFalls) {
-  cv::RNG rng(1);
+  std::mt19937 random(1);
   std::vector<float> log_odds(2000);
   std::vector<float> intensities;
   for (float& value : log_odds) {
-    value = rng.uniform(-5.0F, 5.0F);
-    intensities.push_back(std::max(0.0F, value) + static_cast<float>(rng.gaussian(0.3)));
+    value = std::uniform_real_distribution(-5.0F, 5.0F)(random);
+    intensities.push_back(std::normal_distribution(std::max(0.0F, value), 0.3F)(random));
   }
   ActionUnit unit;
   FitIntensity(log_odds, intensities, unit);
