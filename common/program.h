@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace CLI {  // NOLINT(readability-identifier-naming): CLI11's own.
+namespace CLI {
 class App;
 class Option;
 }  // namespace CLI

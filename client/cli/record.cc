@@ -8,7 +8,6 @@
 
 namespace mien {
 
-// NOLINTNEXTLINE(misc-use-internal-linkage): the library finds these by their namespace.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Record, checksum, frames, frames_with_face, dropped, pieces)
 
 StoredResult::StoredResult(const Path& out_dir, const Input& input, const std::string& extension,

@@ -9,8 +9,13 @@ namespace {
 constexpr int64_t kMemoryMicroseconds = 10'000'000;
 constexpr int64_t kRetryMicroseconds = 90'000;
 constexpr int64_t kHurryMicroseconds = 500'000;
-// Below this resemblance two fits are of different people.
-constexpr float kSamePerson = 0.45F;
+// Below these resemblances two fits are of different people. From one frame to the next a face
+// keeps 0.88 or more, and two people in one studio reach about 0.7. Given time, pose and expression
+// change a face as much, so then the benefit of the doubt goes to whoever was there before.
+constexpr float kSameAtOnce = 0.75F;
+constexpr float kSameLater = 0.45F;
+constexpr float kSameAfterAnother = 0.65F;
+constexpr float kLaterMicroseconds = 500'000;
 
 bool ShareAFace(const cv::Rect2f& a, const cv::Rect2f& b) {
   return (a & b).area() > 0.5F * std::min(a.area(), b.area());
@@ -81,7 +86,8 @@ class FaceTracker::Pass {
   bool Follow(size_t index) {
     Track& track = tracks_[index];
     FaceFit fit = TrackFace(model_, image_, track.last.shape, aligned_);
-    if (!fit.is_face() || !ShareAFace(fit.box, track.last.box) || !Resembles(track.last, fit)) {
+    if (!fit.is_face() || !ShareAFace(fit.box, track.last.box) ||
+        Resemblance(track.last.appearance, fit.appearance) < kSameAtOnce) {
       // A jump or a cut.
       const Similarity pose = Similarity::Fit(model_.mean, track.last.shape);
       fit = AcquireFace(model_, image_, pose(model_.mean), aligned_);
@@ -101,26 +107,29 @@ class FaceTracker::Pass {
     const std::optional<int> region = FreeRegion(fit.box);
     if (!region) return;
     Track* best = nullptr;
-    float best_resemblance = kSamePerson;
+    float best_resemblance = 0;
     for (Track& track : tracks_) {
       if (track.in_view || cv::norm(Centre(track.last.box) - Centre(fit.box)) > 2 * fit.box.width) {
         continue;
       }
-      const float resemblance = std::max(Resemblance(track.clear.appearance, fit.appearance),
-                                         Resemblance(track.last.appearance, fit.appearance));
-      if (resemblance > best_resemblance) {
+      const float resemblance = ResemblanceTo(track, fit);
+      if (resemblance > std::max(best_resemblance, LeastResemblance(track))) {
         best_resemblance = resemblance;
         best = &track;
       }
     }
     if (best == nullptr)
       best = &tracks_.emplace_back(Track{.id = tracker_.next_id_++, .clear = fit});
+    for (Track& track : tracks_) {
+      if (!track.in_view && ShareAFace(track.last.box, fit.box)) track.replaced = true;
+    }
     best->region = *region;
     Report(*best, std::move(fit));
   }
 
   void Report(Track& track, FaceFit fit) {
     track.in_view = true;
+    track.replaced = false;
     track.seen_us = time_us_;
     if (fit.confidence >= std::min(track.clear.confidence, 0.9F)) track.clear = fit;
     track.last = std::move(fit);
@@ -129,12 +138,19 @@ class FaceTracker::Pass {
     handle_({track.id, track.region, track.last, aligned_});
   }
 
-  static bool Resembles(const FaceFit& a, const FaceFit& b) {
-    return Resemblance(a.appearance, b.appearance) > kSamePerson;
+  static float ResemblanceTo(const Track& track, const FaceFit& fit) {
+    return std::max(Resemblance(track.clear.appearance, fit.appearance),
+                    Resemblance(track.last.appearance, fit.appearance));
   }
 
-  static bool IsSamePerson(const Track& track, const FaceFit& fit) {
-    return Resembles(track.clear, fit) || Resembles(track.last, fit);
+  float LeastResemblance(const Track& track) const {
+    const float later = static_cast<float>(time_us_ - track.seen_us) / kLaterMicroseconds;
+    return std::lerp(kSameAtOnce, track.replaced ? kSameAfterAnother : kSameLater,
+                     std::min(1.0F, later * later));
+  }
+
+  bool IsSamePerson(const Track& track, const FaceFit& fit) const {
+    return ResemblanceTo(track, fit) > LeastResemblance(track);
   }
 
   bool IsTaken(const cv::Rect2f& box) const {

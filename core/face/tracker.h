@@ -54,6 +54,8 @@ class FaceTracker {
     int64_t seen_us = 0;
     int64_t tried_us = 0;
     bool in_view = false;
+    // Someone else has been seen in its place since.
+    bool replaced = false;
   };
   class Pass;
 

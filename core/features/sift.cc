@@ -1,6 +1,7 @@
 #include "core/features/sift.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstring>
 #include <numbers>
@@ -77,13 +78,13 @@ HWY_INLINE void StoreHistograms(const Directions& sum, size_t blocks, uint16_t* 
   const auto south = hn::Sub(sum.south, hn::Add(sum.south_east, sum.south_west));
   const auto west = hn::Sub(sum.west, hn::Add(sum.south_west, sum.north_west));
   const auto north = hn::Sub(sum.north, hn::Add(sum.north_west, sum.north_east));
-  HWY_ALIGN int16_t first[64];
-  HWY_ALIGN int16_t second[64];
-  hn::StoreInterleaved4(east, sum.south_east, south, sum.south_west, d, first);
-  hn::StoreInterleaved4(west, sum.north_west, north, sum.north_east, d, second);
+  HWY_ALIGN std::array<int16_t, 64> first;
+  HWY_ALIGN std::array<int16_t, 64> second;
+  hn::StoreInterleaved4(east, sum.south_east, south, sum.south_west, d, first.data());
+  hn::StoreInterleaved4(west, sum.north_west, north, sum.north_east, d, second.data());
   for (size_t block = 0; block < blocks; ++block) {
-    hwy::CopyBytes<8>(first + 4 * block, histograms + 8 * block);
-    hwy::CopyBytes<8>(second + 4 * block, histograms + 8 * block + 4);
+    hwy::CopyBytes<8>(first.data() + 4 * block, histograms + 8 * block);
+    hwy::CopyBytes<8>(second.data() + 4 * block, histograms + 8 * block + 4);
   }
 }
 
@@ -147,8 +148,8 @@ void Smooth(const Lattice& in, int shift, std::vector<uint16_t>& row, Lattice& o
 // `corner` is the node above and left of the first cell, which lies `fraction` of a step beyond.
 void Interpolate(const uint16_t* corner, ptrdiff_t stride, cv::Point2f fraction, float* out) {
   constexpr float kDiagonal = std::numbers::sqrt2_v<float>;
-  HWY_ALIGN static constexpr float kBinScale[8] = {1, kDiagonal, 1, kDiagonal,
-                                                   1, kDiagonal, 1, kDiagonal};
+  HWY_ALIGN static constexpr std::array<float, 8> kBinScale = {1, kDiagonal, 1, kDiagonal,
+                                                               1, kDiagonal, 1, kDiagonal};
   // A gradient of a tenth of a grey level everywhere; below it, noise is not blown up to full size.
   constexpr float kFlatTotal = 0.1F * 64 * 16;
   using Floats = hn::CappedTag<float, 8>;
@@ -160,7 +161,7 @@ void Interpolate(const uint16_t* corner, ptrdiff_t stride, cv::Point2f fraction,
   };
   auto total = hn::Zero(d);
   for (size_t bin = 0; bin < 8; bin += lanes) {
-    const auto scale = hn::Load(d, kBinScale + bin);
+    const auto scale = hn::Load(d, kBinScale.data() + bin);
     const auto top_left = hn::Mul(scale, hn::Set(d, (1 - fraction.x) * (1 - fraction.y)));
     const auto top_right = hn::Mul(scale, hn::Set(d, fraction.x * (1 - fraction.y)));
     const auto low_left = hn::Mul(scale, hn::Set(d, (1 - fraction.x) * fraction.y));

@@ -31,11 +31,11 @@ void SampleBilinear(const cv::Mat1b& image, const cv::Matx23f& map, cv::Mat1b& o
   const auto last_x = hn::Set(d, std::nextafter(static_cast<float>(image.cols - 1), 0.0F));
   const auto last_y = hn::Set(d, std::nextafter(static_cast<float>(image.rows - 1), 0.0F));
   const auto low_byte = hn::Set(ints, 0xFF);
-  HWY_ALIGN int32_t offsets[kRun];
-  HWY_ALIGN int32_t quads[kRun] = {};
-  HWY_ALIGN float across[kRun];
-  HWY_ALIGN float down[kRun];
-  HWY_ALIGN uint8_t blended[kRun];
+  HWY_ALIGN std::array<int32_t, kRun> offsets;
+  HWY_ALIGN std::array<int32_t, kRun> quads = {};
+  HWY_ALIGN std::array<float, kRun> across;
+  HWY_ALIGN std::array<float, kRun> down;
+  HWY_ALIGN std::array<uint8_t, kRun> blended;
 
   for (int row = 0; row < out.rows; ++row) {
     const cv::Vec2f origin = map * cv::Vec3f(0, static_cast<float>(row), 1);
@@ -49,15 +49,15 @@ void SampleBilinear(const cv::Mat1b& image, const cv::Matx23f& map, cv::Mat1b& o
         const auto y = hn::Min(hn::Max(free_y, hn::Zero(d)), last_y);
         const auto left = hn::Floor(x);
         const auto top = hn::Floor(y);
-        hn::Store(hn::Sub(x, left), d, across + i);
-        hn::Store(hn::Sub(y, top), d, down + i);
+        hn::Store(hn::Sub(x, left), d, across.data() + i);
+        hn::Store(hn::Sub(y, top), d, down.data() + i);
         // Adding 2^23 leaves a whole number in the low bits, with no conversion instruction.
         const auto shift = hn::Set(d, 8388608.0F);
         const auto whole = [&](auto value) HWY_ATTR {
           return hn::Xor(hn::BitCast(ints, hn::Add(value, shift)), hn::BitCast(ints, shift));
         };
         const auto offset = hn::Add(hn::Mul(whole(top), hn::Set(ints, stride)), whole(left));
-        hn::Store(offset, ints, offsets + i);
+        hn::Store(offset, ints, offsets.data() + i);
         column = hn::Add(column, hn::Set(d, static_cast<float>(lanes)));
       }
       // Plain loads: gather instructions are slower on many CPUs.
@@ -69,20 +69,20 @@ void SampleBilinear(const cv::Mat1b& image, const cv::Matx23f& map, cv::Mat1b& o
         quads[i] = static_cast<int32_t>(upper | (uint32_t{lower} << 16));
       }
       for (int i = 0; i < count; i += lanes) {
-        const auto quad = hn::Load(ints, quads + i);
+        const auto quad = hn::Load(ints, quads.data() + i);
         const auto top_left = hn::ConvertTo(d, hn::And(quad, low_byte));
         const auto top_right = hn::ConvertTo(d, hn::And(hn::ShiftRight<8>(quad), low_byte));
         const auto low_left = hn::ConvertTo(d, hn::And(hn::ShiftRight<16>(quad), low_byte));
         const auto low_right = hn::ConvertTo(d, hn::And(hn::ShiftRight<24>(quad), low_byte));
-        const auto x = hn::Load(d, across + i);
+        const auto x = hn::Load(d, across.data() + i);
         const auto top = hn::MulAdd(x, hn::Sub(top_right, top_left), top_left);
         const auto low = hn::MulAdd(x, hn::Sub(low_right, low_left), low_left);
-        const auto value = hn::MulAdd(hn::Load(d, down + i), hn::Sub(low, top), top);
+        const auto value = hn::MulAdd(hn::Load(d, down.data() + i), hn::Sub(low, top), top);
         const auto rounded =
             hn::BitCast(hn::RebindToUnsigned<Floats>(), hn::Add(value, hn::Set(d, 8388608.0F)));
-        hn::StoreU(hn::TruncateTo(bytes, rounded), bytes, blended + i);
+        hn::StoreU(hn::TruncateTo(bytes, rounded), bytes, blended.data() + i);
       }
-      std::copy_n(blended, count, out[row] + first);
+      std::copy_n(blended.data(), count, out[row] + first);
     }
   }
 }

@@ -109,7 +109,7 @@ std::string EncodeJpeg(const cv::Mat1b& grey, int quality) {
   Jpeg<jpeg_compress_struct> jpeg;
   jpeg_create_compress(&jpeg);
   uint8_t* buffer = nullptr;
-  unsigned long size = 0;  // NOLINT(google-runtime-int): libjpeg's type.
+  unsigned long size = 0;
   jpeg_mem_dest(&jpeg, &buffer, &size);
   jpeg.image_width = grey.cols;
   jpeg.image_height = grey.rows;

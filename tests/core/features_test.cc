@@ -66,6 +66,7 @@ TEST_P(OnEachCpuTarget, SiftFollowsItsDefinition) {
 
 TEST_P(OnEachCpuTarget, SiftMatchesOpenCvsAtTheSamePointAndNoOther) {
   std::vector<cv::KeyPoint> points;
+  points.reserve(9);
   // OpenCV's cells are one and a half sizes wide.
   for (int i = 0; i < 9; ++i)
     points.emplace_back(cv::Point(44 + 24 * (i % 3), 48 + 24 * (i / 3)), 16.0F / 3, 0);

@@ -38,7 +38,6 @@ Path Encoded(const char* name, const char* options) {
   WriteFile(Scratch().path() / "face.jpg", EncodeJpeg(SmallFace(), 80));
   const std::string command = fmt::format("cd '{}' && ffmpeg -v error -y -loop 1 -i face.jpg {} {}",
                                           Scratch().path().string(), options, name);
-  // NOLINTNEXTLINE(cert-env33-c): the command holds only the text above.
   if (std::system(command.c_str()) != 0) throw std::runtime_error("ffmpeg failed");
   return Scratch().path() / name;
 }

@@ -69,9 +69,7 @@ ModelFacts DescribeModel(const Dataset& dataset, const Candidate& candidate, con
 
 }  // namespace
 
-// NOLINTNEXTLINE(misc-use-internal-linkage): the library finds these by their namespace.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModelFacts, dims, bytes, serving_microseconds, view)
-// NOLINTNEXTLINE(misc-use-internal-linkage)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trial, failure, reduction_seconds, classifier_seconds, sampled)
 
 Checkpoint::Checkpoint(const Path& folder, const Dataset& dataset, std::vector<Candidate> group,

@@ -40,7 +40,7 @@ SplitResult Judge(const Dataset& dataset, const Candidate& candidate, std::span<
     const Tuning tuning = Tune(dataset, candidate.unit, folds, inner);
     const auto scores = outer.trial.scores.col(tuning.c);
     std::vector<float> log_odds(scores.size());
-    std::transform(scores.begin(), scores.end(), log_odds.begin(), tuning.calibration);
+    for (Index i = 0; i < scores.size(); ++i) log_odds[i] = tuning.calibration(scores[i]);
     return {.c = candidate.method.c(static_cast<int>(tuning.c)),
             .inner_auc = tuning.outcomes.Auc(),
             .unit = tuning.unit,
