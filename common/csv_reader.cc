@@ -83,6 +83,17 @@ class CsvReader::Parser {
   bool ended_ = false;
 };
 
+namespace {
+
+bool MayBeHeader(const std::vector<std::string>& cells, int row, std::string_view key_column) {
+  if (!key_column.empty()) return std::ranges::count(cells, key_column, PlainName) > 0;
+  return row == 0 || std::ranges::none_of(cells, [](const std::string& cell) {
+           return ParseNumber(cell).has_value();
+         });
+}
+
+}  // namespace
+
 CsvReader::CsvReader(const Path& path, std::string_view key_column) : path_(path) {
   constexpr int kTopRows = 12;
   int header_row = 0;
@@ -93,11 +104,7 @@ CsvReader::CsvReader(const Path& path, std::string_view key_column) : path_(path
       Parser parser(path, delimiter);
       for (int row = 0; row < kTopRows && parser.Next(cells_, line_); ++row) {
         while (cells_.back().empty()) cells_.pop_back();
-        const auto is_key = [&](const std::string& cell) { return PlainName(cell) == key_column; };
-        const bool is_data = std::ranges::any_of(
-            cells_, [](const std::string& cell) { return ParseNumber(cell).has_value(); });
-        if (key_column.empty() ? is_data && row > 0 : std::ranges::none_of(cells_, is_key))
-          continue;
+        if (!MayBeHeader(cells_, row, key_column)) continue;
         if (cells_.size() > header_.size() ||
             (cells_.size() == 1 && header_.size() == 1 && row == header_row)) {
           header_ = cells_;

@@ -35,6 +35,15 @@ void Episodes::Finish(std::string& events) {
   last_.reset();
 }
 
+void Episodes::UnitTotals::Add(const ActionUnitResult& unit, double time, double seconds) {
+  judged_seconds += seconds;
+  if (unit.intensity) intensity_seconds = intensity_seconds.value_or(0) + seconds * *unit.intensity;
+  if (!unit.present) return;
+  present_seconds += seconds;
+  if (!open) open = {time, time, unit};
+  if (unit.probability > open->at_peak.probability) open = {open->onset, time, unit};
+}
+
 void Episodes::Count(const v1::FrameResult& result, double seconds, std::string& events) {
   const double time = SecondsOf(result);
   std::vector<Key> judged;
@@ -47,17 +56,7 @@ void Episodes::Count(const v1::FrameResult& result, double seconds, std::string&
     for (size_t i = 0; i < units_.size(); ++i) {
       const std::optional<ActionUnitResult> unit = UnitOf(face, i);
       if (!unit || !unit->present || face.id() != person.face_id) EndEpisode(key, i, time, events);
-      if (!unit) continue;
-      UnitTotals& totals = person.units[i];
-      totals.judged_seconds += seconds;
-      if (unit->intensity)
-        totals.intensity_seconds =
-            totals.intensity_seconds.value_or(0) + seconds * *unit->intensity;
-      if (!unit->present) continue;
-      totals.present_seconds += seconds;
-      if (!totals.open) totals.open = {time, time, *unit};
-      if (unit->probability > totals.open->at_peak.probability)
-        totals.open = {totals.open->onset, time, *unit};
+      if (unit) person.units[i].Add(*unit, time, seconds);
     }
     person.face_id = face.id();
   }

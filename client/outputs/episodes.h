@@ -29,6 +29,8 @@ class Episodes {
     ActionUnitResult at_peak;
   };
   struct UnitTotals {
+    void Add(const ActionUnitResult& unit, double time, double seconds);
+
     std::optional<Episode> open;
     int episodes = 0;
     double judged_seconds = 0;

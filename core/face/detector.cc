@@ -48,7 +48,7 @@ void FaceDetector::Scan(const cv::Mat1b& image, cv::Rect2f centres, float face_p
   const cv::Rect part = cv::Rect(cv::Point(centres.tl() - reach), cv::Point(centres.br() + reach)) &
                         cv::Rect({}, image.size());
   const cv::Size size(cv::Size2f(part.size()) / step);
-  if (std::min(size.width, size.height) < kReach) return;
+  if (static_cast<float>(std::min(size.width, size.height)) < kReach) return;
 
   const cv::Point2f origin = cv::Point2f(part.tl()) + cv::Point2f(step - 1, step - 1) / 2;
   cv::Mat1b scaled = image(part);

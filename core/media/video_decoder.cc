@@ -139,13 +139,16 @@ class VideoDecoder::Impl {
 
   void Exchange(const AVPacket* packet, const FrameHandler& handle) {
     int code = avcodec_send_packet(context_.get(), packet);
-    while (true) {
+    // Good frames may wait behind a bad one, and the decoder takes no packet until they are read.
+    constexpr int kMostFailures = 32;
+    for (int failures = 0; failures < kMostFailures;) {
       FfmpegPointer<AVFrame> frame(av_frame_alloc());
       const int received = avcodec_receive_frame(context_.get(), frame.get());
       if (received == AVERROR(EAGAIN) || received == AVERROR_EOF) break;
       if (received < 0) {
         code = received;
-        break;
+        ++failures;
+        continue;
       }
       // The decoder filled a hole from its neighbours and would not otherwise say so.
       if (frame->decode_error_flags != 0) code = AVERROR_INVALIDDATA;

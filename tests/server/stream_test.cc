@@ -124,7 +124,7 @@ TEST(Stream, IsRefusedWhenStreamsOrPixelsRunOut) {
   for (RecordingTransport* client : {&first, &second}) {
     client->Send(ConfigRequest());
     client->Send(PictureRequest());
-    while (engine.capacity.pixels() < 96 * 96) std::this_thread::yield();
+    while (engine.capacity.pixels() < int64_t{96} * 96) std::this_thread::yield();
   }
   EXPECT_THAT(second.AwaitEnd().message, testing::HasSubstr("pixels in use"));
   first.Send(std::nullopt);

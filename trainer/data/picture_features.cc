@@ -113,7 +113,7 @@ class Extractor {
     return features;
   }
 
-  void Keep(const std::string& key, FaceStatus status, const std::vector<float>& features) {
+  void Keep(const std::string& key, FaceStatus status, const std::vector<float>& features) const {
     if (!dataset_.store->Find(key)) dataset_.store->Add(key, status, features);
   }
 

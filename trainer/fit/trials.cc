@@ -165,7 +165,7 @@ class GroupFitter {
     Space base = pairwise && Folds(options.method) ? NarrowPca(method) : Pca(method);
     const Labelled drawn =
         Draw(supervised ? &labels : nullptr, false,
-             pairwise ? method.max_references() : split_.train.size(), base.sampled);
+             pairwise ? Index{method.max_references()} : std::ssize(split_.train), base.sampled);
     const double start = ThreadCpuSeconds();
     const Projection::Pointer projection =
         FitReduction(base.projection, base.read(drawn.samples), drawn.classes, options);

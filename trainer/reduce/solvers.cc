@@ -27,9 +27,9 @@ void MirrorLowerTriangle(Matrix& matrix) {
   constexpr Index kTile = 32;
   for (Index top = 0; top < matrix.rows(); top += kTile) {
     const Index bottom = std::min(top + kTile, matrix.rows());
-    for (Index column = 0; column < bottom; ++column) {
-      for (Index row = std::max(top, column + 1); row < bottom; ++row) {
-        matrix(column, row) = matrix(row, column);
+    for (Index j = 0; j < bottom; ++j) {
+      for (Index i = std::max(top, j + 1); i < bottom; ++i) {
+        matrix(j, i) = matrix(i, j);
       }
     }
   }
