@@ -12,6 +12,10 @@
 #include "core/base/error.h"
 #include "core/base/files.h"
 
+// Ends OpenBLAS's idle threads, which would spin for a tenth of a second. Only its pthread build
+// has them.
+extern "C" __attribute__((weak)) int blas_thread_shutdown_();
+
 namespace mien {
 namespace {
 
@@ -37,6 +41,7 @@ int RunProgram(const char* name, const char* summary, int argc, char** argv,
   // Mien runs whole jobs in parallel. The libraries' own threads would also change the last bits.
   cv::setNumThreads(0);
   openblas_set_num_threads(1);
+  if (blas_thread_shutdown_ != nullptr) blas_thread_shutdown_();
 
   CLI::App app(summary, name);
   const auto fail = [name](const std::exception& error, int code) {

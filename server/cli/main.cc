@@ -43,7 +43,7 @@ void AddLimitFlags(CLI::App& app, ServerFlags& flags) {
   const auto add = [&](const char* name, auto& value, const char* help, int64_t most) {
     return app.add_option(name, value, help)->check(CLI::Range(int64_t{1}, most).description(""));
   };
-  add("--max-streams", flags.streams, "Calls at once. Default: 64 a worker", 1'000'000);
+  add("--max-streams", flags.streams, "Calls at once. Default: 32 a worker", 1'000'000);
   app.option_defaults()->always_capture_default();
   add("--workers", flags.options.workers, "Default: one a core of the CPU quota", 1024);
   add("--max-message-bytes", limits.message_bytes, "One picture or packet", 1 << 30);

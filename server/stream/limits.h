@@ -15,7 +15,8 @@ struct Limits {
   int faces = kDefaultMaxFaces;
   int inputs_in_flight = 64;
   int idle_seconds = 60;
-  int streams = 64;
+  // For each worker: about what one core carries of 640x480 video.
+  int streams = 32;
   // The sum over all streams of each one's largest frame, and of a pixel for each byte of its
   // largest message.
   int64_t total_pixels = 256'000'000;

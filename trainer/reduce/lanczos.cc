@@ -10,7 +10,7 @@
 namespace mien {
 namespace {
 
-// NOLINTBEGIN(readability-identifier-naming): the names that Spectra calls.
+// With the names that Spectra calls.
 struct SymmetricOperator {
   using Scalar = double;
   Index rows() const { return size; }
@@ -20,7 +20,6 @@ struct SymmetricOperator {
   Index size;
   const std::function<void(const double*, double*)>& apply;
 };
-// NOLINTEND(readability-identifier-naming)
 
 }  // namespace
 
