@@ -123,6 +123,10 @@ CsvReader::CsvReader(const Path& path, std::string_view key_column) : path_(path
   }
   parser_ = std::make_unique<Parser>(path, delimiter_);
   for (int row = 0; row <= header_row; ++row) parser_->Next(cells_, line_);
+  CheckNamesDiffer();
+}
+
+void CsvReader::CheckNamesDiffer() const {
   std::set<std::string> names;
   for (const std::string& name : header_) {
     if (!name.empty() && !names.insert(PlainName(name)).second) {

@@ -43,6 +43,8 @@ class CsvReader {
  private:
   class Parser;
 
+  void CheckNamesDiffer() const;
+
   Path path_;
   char delimiter_ = ',';
   std::unique_ptr<Parser> parser_;
