@@ -80,8 +80,8 @@ Layout AskForLayout(Backend& backend, const AnalyzeArguments& arguments,
 
 void OpenOutputs(Run& run) {
   const AnalyzeArguments& arguments = run.arguments;
-  const bool bars_take_the_terminal =
-      arguments.bars && arguments.output.empty() && isatty(STDOUT_FILENO) != 0;
+  const bool to_terminal = arguments.output.empty() && isatty(STDOUT_FILENO) != 0;
+  const bool bars_take_the_terminal = arguments.bars && to_terminal;
   if (arguments.out_dir.empty() && !bars_take_the_terminal) {
     run.results = std::make_unique<OrderedOutput>(arguments.output,
                                                   run.json_lines ? "" : CsvHeader(run.layout));
@@ -90,8 +90,7 @@ void OpenOutputs(Run& run) {
     run.events = std::make_unique<OrderedOutput>(arguments.events, Episodes::EventsHeader());
   if (!arguments.summary.empty())
     run.summary = std::make_unique<OrderedOutput>(arguments.summary, Episodes::SummaryHeader());
-  const bool rows_take_the_terminal =
-      run.results && arguments.output.empty() && isatty(STDOUT_FILENO) != 0;
+  const bool rows_take_the_terminal = run.results && to_terminal;
   if (arguments.bars) {
     run.bars = std::make_unique<Bars>(run.layout);
   } else if (!rows_take_the_terminal && std::ranges::none_of(run.inputs, &Input::is_live)) {

@@ -7,7 +7,6 @@
 #include "common/addresses.h"
 #include "common/csv_reader.h"
 #include "core/base/error.h"
-#include "core/media/picture.h"
 
 namespace mien {
 namespace {

@@ -1,4 +1,3 @@
 mien_library(service
   SOURCES analysis_service.cc tokens.cc
-  PUBLIC mien_stream
-  PRIVATE OpenSSL::Crypto)
+  PUBLIC mien_stream)
