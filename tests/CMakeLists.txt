@@ -17,9 +17,9 @@ function(mien_tests name)
 endfunction()
 
 mien_tests(core
-  SOURCES core/analysis_test.cc core/base_test.cc core/features_test.cc core/media_test.cc
-          core/model_test.cc core/tracker_test.cc
-  PRIVATE mien_analysis PkgConfig::hwy opencv_features2d)
+  SOURCES core/analysis_test.cc core/base_test.cc core/detector_test.cc core/features_test.cc
+          core/media_test.cc core/model_test.cc core/tracker_test.cc
+  PRIVATE mien_analysis PkgConfig::hwy opencv_features2d ${DLIB_LIBRARY})
 mien_tests(server
   SOURCES server/model_repository_test.cc server/scheduler_test.cc server/stream_test.cc
   PRIVATE mien_stream)

@@ -1,7 +1,7 @@
 mien_library(face
-  SOURCES detector.cc face_features.cc face_search.cc landmark_model.cc landmarker.cc shape.cc
-          tracker.cc
+  SOURCES detector.cc dlib_filters.cc face_features.cc face_search.cc landmark_model.cc
+          landmarker.cc shape.cc tracker.cc
   PUBLIC mien_base mien_features
   PRIVATE ${DLIB_LIBRARY} PkgConfig::openblas)
-# These loops, and dlib's, are written for the vectoriser.
+# These loops are written for the vectoriser.
 target_compile_options(mien_face PRIVATE -O3)

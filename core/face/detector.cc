@@ -1,42 +1,27 @@
 #include "core/face/detector.h"
 
-#include <dlib/image_processing/object_detector.h>
-#include <dlib/image_processing/scan_fhog_pyramid.h>
-#include <dlib/opencv/cv_image.h>
-
 #include <algorithm>
-#include <sstream>
 
-#include "core/base/error.h"
 #include "core/features/warp.h"
 
 namespace mien {
+namespace {
 
-using HogScanner = dlib::scan_fhog_pyramid<dlib::pyramid_down<6>>;
-
-struct FaceDetector::Filters {
-  HogScanner configuration;
-  std::vector<std::pair<HogScanner::fhog_filterbank, double>> with_thresholds;
-};
-
-FaceDetector::FaceDetector(std::string serialized) : serialized_(std::move(serialized)) {
-  dlib::object_detector<HogScanner> detector;
-  try {
-    std::istringstream stream(serialized_);
-    deserialize(detector, stream);
-  } catch (const std::exception&) {
-    throw Error("the face detector is damaged");
-  }
-  auto filters = std::make_shared<Filters>();
-  filters->configuration.copy_configuration(detector.get_scanner());
-  filters->configuration.set_max_pyramid_levels(1);
-  for (size_t i = 0; i < detector.num_detectors(); ++i) {
-    const auto& weights = detector.get_processed_w(i);
-    filters->with_thresholds.emplace_back(weights.get_detect_argument(),
-                                          weights.w(detector.get_scanner().get_num_dimensions()));
-  }
-  filters_ = std::move(filters);
+// dlib's box for a window, which the landmark model was trained to start from: between the centres
+// of its corner cells, and a cell further out where it hangs over the picture's top or left.
+cv::Rect BoxOfWindow(cv::Point window) {
+  const auto centre = [](int cell) {
+    const int pixel = HogImage::kCellPixels * (cell + 1 - HogImage::kWindowLead) + 1;
+    return pixel + (pixel < 0 ? -1 : 1) * HogImage::kCellPixels / 2;
+  };
+  const int side = centre(window.x + HogImage::kWindow - 1) - centre(window.x) + 1;
+  return {centre(window.x), centre(window.y), side, side};
 }
+
+}  // namespace
+
+FaceDetector::FaceDetector(std::string serialized)
+    : serialized_(std::move(serialized)), filters_(ReadDlibFilters(serialized_)) {}
 
 void FaceDetector::Scan(const cv::Mat1b& image, cv::Rect2f centres, float face_pixels,
                         std::vector<Detection>& found, float least_score) const {
@@ -56,17 +41,16 @@ void FaceDetector::Scan(const cv::Mat1b& image, cv::Rect2f centres, float face_p
     scaled = cv::Mat1b(size);
     Warp(image, {step, 0, origin.x, 0, step, origin.y}, scaled);
   }
-  HogScanner scanner;
-  scanner.copy_configuration(filters_->configuration);
-  scanner.load(dlib::cv_image<uint8_t>(scaled));
-  std::vector<std::pair<double, dlib::rectangle>> hits;
-  for (const auto& [filter, threshold] : filters_->with_thresholds) {
-    scanner.detect(filter, hits, threshold + least_score);
-    for (const auto& [score, box] : hits) {
-      const cv::Point2f corner(static_cast<float>(box.left()), static_cast<float>(box.top()));
-      const float side = static_cast<float>(box.width()) * step;
-      found.push_back({{origin + corner * step, cv::Size2f(side, side)},
-                       static_cast<float>(score - threshold)});
+  const HogImage hog(scaled);
+  for (const auto& [filter, threshold] : filters_) {
+    const cv::Mat1f responses = filter.Apply(hog);
+    for (int y = 0; y < responses.rows; ++y) {
+      for (int x = 0; x < responses.cols; ++x) {
+        const float score = responses(y, x) - threshold;
+        if (!(score >= least_score)) continue;
+        const cv::Rect2f box = BoxOfWindow({x, y});
+        found.push_back({{origin + box.tl() * step, box.size() * step}, score});
+      }
     }
   }
 }

@@ -2,9 +2,10 @@
 
 #include <opencv2/core/mat.hpp>
 
-#include <memory>
 #include <string>
 #include <vector>
+
+#include "core/face/dlib_filters.h"
 
 namespace mien {
 
@@ -34,9 +35,8 @@ class FaceDetector {
   const std::string& serialized() const { return serialized_; }
 
  private:
-  struct Filters;
   std::string serialized_;
-  std::shared_ptr<const Filters> filters_;
+  std::vector<FaceFilter> filters_;
 };
 
 // Of the detections that overlap, keeps the best. The largest come first.

@@ -1,6 +1,3 @@
-#include <gtest/gtest.h>
-#include <hwy/targets.h>
-
 #include <numbers>
 #include <opencv2/features2d.hpp>
 #include <opencv2/imgproc.hpp>
@@ -9,23 +6,19 @@
 #include "core/features/products.h"
 #include "core/features/sift.h"
 #include "core/features/warp.h"
+#include "tests/support/cpu_targets.h"
 #include "tests/support/scenes.h"
 
 namespace mien {
 namespace {
 
-class OnEachCpuTarget : public testing::TestWithParam<int64_t> {
+class Features : public OnEachCpuTarget {
  protected:
-  void SetUp() override { hwy::SetSupportedTargetsForTest(GetParam()); }
-  void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
-
   // Not a whole number of any target's vectors wide.
   cv::Mat1b face_ = Scene({{.centre = {68, 72}, .width = 100}}, {136, 144});
 };
 
-INSTANTIATE_TEST_SUITE_P(Kernels, OnEachCpuTarget,
-                         testing::ValuesIn(hwy::SupportedAndGeneratedTargets()),
-                         [](const auto& target) { return hwy::TargetName(target.param); });
+INSTANTIATE_TEST_SUITE_P(Kernels, Features, Features::Targets(), Features::NameOf);
 
 // From the definition, with angles and one triangular window a cell.
 cv::Mat1f PlainRootSift(const cv::Mat1b& image, cv::Point2f point, double cell) {
@@ -50,7 +43,7 @@ cv::Mat1f PlainRootSift(const cv::Mat1b& image, cv::Point2f point, double cell) 
   return histogram;
 }
 
-TEST_P(OnEachCpuTarget, SiftFollowsItsDefinition) {
+TEST_P(Features, SiftFollowsItsDefinition) {
   SiftPyramid pyramid;
   pyramid.Compute(face_);
   cv::Mat1f descriptor(1, kSiftSize);
@@ -64,7 +57,7 @@ TEST_P(OnEachCpuTarget, SiftFollowsItsDefinition) {
   }
 }
 
-TEST_P(OnEachCpuTarget, SiftMatchesOpenCvsAtTheSamePointAndNoOther) {
+TEST_P(Features, SiftMatchesOpenCvsAtTheSamePointAndNoOther) {
   std::vector<cv::KeyPoint> points;
   points.reserve(9);
   // OpenCV's cells are one and a half sizes wide.
@@ -89,7 +82,7 @@ TEST_P(OnEachCpuTarget, SiftMatchesOpenCvsAtTheSamePointAndNoOther) {
   }
 }
 
-TEST_P(OnEachCpuTarget, SiftIsEmptyFarOutsideTheImage) {
+TEST_P(Features, SiftIsEmptyFarOutsideTheImage) {
   SiftPyramid pyramid;
   pyramid.Compute(face_);
   cv::Mat1f descriptor(1, kSiftSize);
@@ -99,7 +92,7 @@ TEST_P(OnEachCpuTarget, SiftIsEmptyFarOutsideTheImage) {
   }
 }
 
-TEST_P(OnEachCpuTarget, GaborMatchesFilter2D) {
+TEST_P(Features, GaborMatchesFilter2D) {
   const cv::Point point(47, 55);
   cv::Mat1f expected(1, kGaborSize);
   for (int i = 0; i < kGaborSize; ++i) {
@@ -129,7 +122,7 @@ TEST_P(OnEachCpuTarget, GaborMatchesFilter2D) {
   EXPECT_LT(cv::norm(descriptor, expected, cv::NORM_INF), 1e-4);
 }
 
-TEST_P(OnEachCpuTarget, WarpMatchesOpenCvs) {
+TEST_P(Features, WarpMatchesOpenCvs) {
   const cv::Matx23f map(0.8F, -0.35F, 20.25F, 0.35F, 0.8F, -15.5F);
   cv::Mat1b ours(101, 171);
   Warp(face_, map, ours);
@@ -139,7 +132,7 @@ TEST_P(OnEachCpuTarget, WarpMatchesOpenCvs) {
   EXPECT_LE(cv::norm(ours, theirs, cv::NORM_INF), 3);
 }
 
-TEST_P(OnEachCpuTarget, ProductsMatchOpenCvs) {
+TEST_P(Features, ProductsMatchOpenCvs) {
   cv::RNG rng(1);
   for (const int size : {1, 37, 640}) {
     cv::Mat1f matrix(5, size);
