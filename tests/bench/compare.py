@@ -6,12 +6,12 @@ import os
 import re
 import shlex
 import statistics
-import subprocess
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from measuring import BIN, Command, Cost, measure, pinned, print_header, print_row
+from measuring import (BIN, Command, Cost, analyze, count_frames, ffmpeg, measure, pinned, print_header, print_row,
+                       serving)
 
 FILTERS = {
     "360p": "scale=-2:360",
@@ -22,20 +22,6 @@ FILTERS = {
     "no face": "vflip,hflip",
     "no face, moving camera": "vflip,scale=900:-2,crop=640:480:130+120*sin(1.3*t):95+80*sin(2*t)",
 }
-
-
-def ffmpeg(*words: str | Path) -> None:
-    subprocess.run(["ffmpeg", "-v", "error", "-nostdin", "-y", *words], check=True)
-
-
-def count_frames(video: Path) -> int:
-    probe = "ffprobe -v error -select_streams v -count_packets -show_entries stream=nb_read_packets"
-    counted = subprocess.check_output([*probe.split(), "-of", "default=nw=1:nk=1", video], text=True)
-    return int(counted.split()[0])
-
-
-def analyze(*words: str | Path) -> Command:
-    return [BIN / "mien", "analyze", *words]
 
 
 def peer_command(template: str, path: Path) -> Command:
@@ -95,33 +81,27 @@ def time_outputs(video: Path, scratch: Path) -> None:
 
 
 def time_server(video: Path, pictures: Path | None) -> None:
-    with subprocess.Popen(pinned([BIN / "mien-server", "--listen", "127.0.0.1:0"]),
-                          stderr=subprocess.PIPE, text=True) as server:
-        assert server.stderr is not None
-        address = next(line.split()[-1] for line in server.stderr if "listening on" in line)
+    with serving() as (pid, address):
 
         def cpu_ms() -> float:
-            fields = Path(f"/proc/{server.pid}/stat").read_text().split()
+            fields = Path(f"/proc/{pid}/stat").read_text().split()
             return 1000 * (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
 
-        try:
-            print_header("gRPC", "Server's CPU, ms a frame")
-            for send in ("packets", "jpeg", "raw"):
-                before = cpu_ms()
-                flags = f"--server {address} --streams 10 --stagger 0 --seconds 8 --send {send}"
-                table = measure(pinned([BIN / "mien", "bench", video, *flags.split()], 0)).output
-                frames = int(next(csv.DictReader(table.splitlines()))["frames"])
-                print_row(f"10 live streams, {send}", (cpu_ms() - before) / frames)
+        print_header("gRPC", "Server's CPU, ms a frame")
+        for send in ("packets", "jpeg", "raw"):
             before = cpu_ms()
-            measure(pinned(analyze(video, "--server", address), 0))
-            print_row("a file", (cpu_ms() - before) / count_frames(video))
-            if pictures:
-                some = sorted(pictures.iterdir())[:100]
-                before = cpu_ms()
-                measure(pinned(analyze(*some, "--server", address), 0))
-                print_row("single pictures", (cpu_ms() - before) / len(some))
-        finally:
-            server.kill()
+            flags = f"--server {address} --streams 10 --stagger 0 --seconds 8 --send {send}"
+            table = measure(pinned([BIN / "mien", "bench", video, *flags.split()], 0)).output
+            frames = int(next(csv.DictReader(table.splitlines()))["frames"])
+            print_row(f"10 live streams, {send}", (cpu_ms() - before) / frames)
+        before = cpu_ms()
+        measure(pinned(analyze(video, "--server", address), 0))
+        print_row("a file", (cpu_ms() - before) / count_frames(video))
+        if pictures:
+            some = sorted(pictures.iterdir())[:100]
+            before = cpu_ms()
+            measure(pinned(analyze(*some, "--server", address), 0))
+            print_row("single pictures", (cpu_ms() - before) / len(some))
 
 
 def main() -> None:
