@@ -1,16 +1,8 @@
-#include "common/addresses.h"
+#include "common/credentials.h"
 
 #include <regex>
 
 namespace mien {
-
-bool IsLoopback(std::string_view address) {
-  static const std::regex kLoopback = [] {
-    const std::string one = R"((localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?)";
-    return std::regex("unix(-abstract)?:.*|(dns:(///)?|ipv[46]:)?" + one + "(," + one + ")*");
-  }();
-  return std::regex_match(address.begin(), address.end(), kLoopback);
-}
 
 std::string HideCredentials(const std::string& text) {
   if (text.find("://") == std::string::npos) return text;

@@ -206,6 +206,10 @@ bool IsMissingValue(std::string_view cell) {
 }
 
 std::optional<double> ParseNumber(std::string_view text) {
+  // Spreadsheets write this minus sign in the Nordic languages.
+  if (constexpr std::string_view kMinus = "−"; text.starts_with(kMinus)) {
+    return ParseNumber("-" + std::string(text.substr(kMinus.size())));
+  }
   if (text.starts_with('+')) text.remove_prefix(1);
   double number = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);

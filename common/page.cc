@@ -3,14 +3,12 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include "common/json_text.h"
+
 namespace mien {
 
 const char* ChartScript();
 const char* PageStyle();
-
-std::string JsonText(const nlohmann::json& value, int indent) {
-  return value.dump(indent, ' ', false, nlohmann::json::error_handler_t::replace);
-}
 
 std::string MakePage(std::string_view title, const nlohmann::json& data, std::string_view script) {
   std::string inert;

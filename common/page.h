@@ -12,7 +12,4 @@ namespace mien {
 // text.
 std::string MakePage(std::string_view title, const nlohmann::json& data, std::string_view script);
 
-// Bytes that are not UTF-8, as in some file names, become U+FFFD.
-std::string JsonText(const nlohmann::json& value, int indent = -1);
-
 }  // namespace mien

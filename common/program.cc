@@ -8,7 +8,7 @@
 #include <cstdio>
 #include <string>
 
-#include "common/addresses.h"
+#include "common/credentials.h"
 #include "core/base/error.h"
 #include "core/base/files.h"
 

@@ -27,7 +27,7 @@ spec:
       enableServiceLinks: false
       containers:
         - name: server
-          image: mien-server:0.1.0
+          image: mien-server:0.2.0
           env:
             - { name: MIEN_TLS_CERT, value: /tls/tls.crt }
             - { name: MIEN_TLS_KEY, value: /tls/tls.key }

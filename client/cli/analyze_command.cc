@@ -6,7 +6,7 @@
 #include "client/outputs/episodes.h"
 #include "client/outputs/result_rows.h"
 #include "client/outputs/timeline.h"
-#include "common/page.h"
+#include "common/json_text.h"
 #include "common/program.h"
 #include "common/signals.h"
 #include "core/base/error.h"
@@ -67,8 +67,7 @@ Layout AskForLayout(Backend& backend, const AnalyzeArguments& arguments,
       if (error.code() == grpc::INVALID_ARGUMENT || error.code() == grpc::RESOURCE_EXHAUSTED)
         throw UsageError("{}", error.what());
       // A full server is worth the wait, and a mistyped address is not.
-      const bool answered = std::string_view(error.what()).starts_with("the server is");
-      if ((!answered && watch.Seconds() > 2) || !backend.ShouldRetry(error))
+      if ((!backend.is_connected() && watch.Seconds() > 2) || !backend.ShouldRetry(error))
         throw Error("{}: {}", arguments.connection.server, error.what());
       backoff.Wait();
     } catch (const Error& error) {

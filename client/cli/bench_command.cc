@@ -41,8 +41,7 @@ Load ReadLoad(const BenchArguments& arguments) {
     if (load.config.has_video()) {
       const std::optional<Packet> packet = demuxer.Next();
       if (!packet) break;
-      ToMessage({.data = packet->data, .key = packet->key},
-                *load.requests.emplace_back().mutable_packet());
+      ToMessage({.data = packet->data, .key = packet->key}, load.requests.emplace_back());
       continue;
     }
     const std::optional<Frame> frame = reader.Next();

@@ -2,7 +2,7 @@
 
 #include <google/protobuf/util/json_util.h>
 
-#include "common/page.h"
+#include "common/json_text.h"
 #include "core/base/error.h"
 #include "core/base/sha256.h"
 
@@ -30,7 +30,13 @@ std::optional<Record> StoredResult::Find(const std::string& checksum) const {
   try {
     const nlohmann::json saved = nlohmann::json::parse(ReadFile(record_path_));
     if (saved.at("input") != origin_["input"]) throw refuse(", made from another input");
-    if (saved.at("settings") != origin_["settings"]) throw refuse(", made with other settings");
+    // An upgrade must not make a batch start again.
+    const auto settings = [](const nlohmann::json& origin) {
+      nlohmann::json chosen = origin.at("settings");
+      chosen.erase("version");
+      return chosen;
+    };
+    if (settings(saved) != settings(origin_)) throw refuse(", made with other settings");
     if (saved.at("checksum") != checksum) throw refuse(", made with another model");
     return saved.get<Record>();
   } catch (const nlohmann::json::exception&) {

@@ -5,7 +5,7 @@
 
 #include <random>
 
-#include "common/addresses.h"
+#include "common/loopback.h"
 #include "common/signals.h"
 #include "common/token_file.h"
 #include "core/base/parallel.h"

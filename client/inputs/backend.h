@@ -32,6 +32,7 @@ class Backend {
   ~Backend();
 
   bool is_remote() const { return remote_.has_value(); }
+  bool is_connected() const { return remote_ && remote_->IsConnected(); }
   std::vector<v1::ModelInfo> ListModels() const;
   std::unique_ptr<sdk::Stream> Open(v1::StreamConfig config, sdk::ResultHandler handle);
 

@@ -57,18 +57,19 @@ class Attempt {
   }
 
   void SendVideo() {
-    Demuxer demuxer(input_.address);
+    Demuxer demuxer(input_.address, SourceKind::kFile, StopRequested);
+    PacketSkipper packets(demuxer, config_.selection().start_us());
     VideoSender sender(backend_, config_, demuxer.format(), Handler());
     CheckModel(sender.stream());
     while (true) {
       std::optional<Packet> packet;
       try {
-        packet = demuxer.Next();
+        packet = packets.Next();
       } catch (const Error& error) {
         read_failure_ = error.what();
       }
-      if (!packet || !sender.Send(*packet)) break;
       Advance(demuxer.progress());
+      if (!packet || !sender.Send(*packet)) break;
     }
     sender.Finish();
     if (read_failure_.empty()) read_failure_ = sender.damage();

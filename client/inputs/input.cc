@@ -4,7 +4,7 @@
 #include <cstring>
 #include <set>
 
-#include "common/addresses.h"
+#include "common/credentials.h"
 #include "common/csv_reader.h"
 #include "core/base/error.h"
 
@@ -27,11 +27,6 @@ bool NaturallyBefore(const Path& a, const Path& b) {
   };
   const int order = strverscmp(unpadded(a).c_str(), unpadded(b).c_str());
   return order != 0 ? order < 0 : a < b;
-}
-
-Path Absolute(const Path& path) {
-  const Path normal = fs::absolute(path).lexically_normal();
-  return normal.has_filename() ? normal : normal.parent_path();
 }
 
 bool IsInside(const Path& path, const Path& folder) {
@@ -73,26 +68,24 @@ class Finder {
     }
     std::error_code missing;
     if (!fs::is_directory(argument, missing)) return AddFile(argument);
-    const size_t before = seen_.size();
-    AddFolder(argument);
-    if (seen_.size() == before && !any_repeated_) Fail(argument, "it holds no picture or video");
+    if (!AddFolder(argument)) Fail(argument, "it holds no picture or video");
   }
 
   FoundInputs found;
 
  private:
   void Fail(const Path& path, std::string reason) {
-    seen_.insert(Absolute(path));
+    seen_.insert(AbsolutePath(path));
     found.inputs.push_back({.name = path.string(), .failure = std::move(reason)});
   }
 
   void AddFile(const Path& path) {
-    if (any_repeated_ = !seen_.insert(Absolute(path)).second; any_repeated_) return;
+    if (!seen_.insert(AbsolutePath(path)).second) return;
     Input input = FileInput(path);
     if (!sequence_fps_ || input.type != Input::Type::kPicture)
       return found.inputs.push_back(std::move(input));
     const Path folder = path.has_parent_path() ? path.parent_path() : ".";
-    const auto [sequence, is_new] = sequences_.emplace(Absolute(folder), found.inputs.size());
+    const auto [sequence, is_new] = sequences_.emplace(AbsolutePath(folder), found.inputs.size());
     if (is_new) {
       found.inputs.push_back({.name = folder.string(),
                               .address = folder,
@@ -102,31 +95,33 @@ class Finder {
     found.inputs[sequence->second].files.push_back(path);
   }
 
-  void AddFolder(const Path& folder) {
+  // False if it holds nothing to analyse or report.
+  bool AddFolder(const Path& folder) {
     std::error_code error;
     // Links are followed, and may lead in a circle.
-    if (any_repeated_ = !folders_.insert(fs::canonical(folder, error)).second; any_repeated_)
-      return;
+    if (!folders_.insert(fs::canonical(folder, error)).second) return true;
     std::vector<Path> paths(fs::directory_iterator(folder, error), {});
-    if (error) return Fail(folder, error.message());
+    bool any = static_cast<bool>(error);
+    if (error) Fail(folder, error.message());
     std::ranges::sort(paths);
     for (const Path& path : paths) {
       if (path.filename().native().starts_with('.')) continue;
       if (fs::is_directory(path, error)) {
-        AddFolder(path);
+        any = AddFolder(path) || any;
       } else if (IsPictureName(path) || IsVideoName(path)) {
         AddFile(path);
+        any = true;
       } else {
         ++found.passed_over[LowerCaseExtension(path)];
       }
     }
+    return any;
   }
 
   std::optional<double> sequence_fps_;
   std::set<Path> seen_;
   std::set<Path> folders_;
   std::map<Path, size_t> sequences_;
-  bool any_repeated_ = false;
 };
 
 // Paths under the working folder are mirrored from there, and others from the folder that they
@@ -135,14 +130,14 @@ void SetMirrors(const std::vector<std::string>& arguments, std::vector<Input>& i
   const Path here = fs::current_path();
   std::optional<Path> shared;
   for (const std::string& argument : arguments) {
-    const Path path = Absolute(argument);
+    const Path path = AbsolutePath(argument);
     if (IsInside(path, here)) continue;
     shared = shared.value_or(path.parent_path());
     while (!IsInside(path.parent_path(), *shared)) shared = shared->parent_path();
   }
   for (Input& input : inputs) {
     if (!input.mirror.empty() || input.address.empty()) continue;
-    const Path path = Absolute(input.address);
+    const Path path = AbsolutePath(input.address);
     input.mirror = path.lexically_relative(IsInside(path, here) ? here : shared.value_or(here));
     if (input.mirror == ".") input.mirror = path.filename();
   }

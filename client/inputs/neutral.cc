@@ -1,7 +1,9 @@
 #include "client/inputs/neutral.h"
 
+#include <set>
+
 #include "client/inputs/times.h"
-#include "common/addresses.h"
+#include "common/credentials.h"
 #include "common/csv_reader.h"
 #include "core/base/error.h"
 #include "core/base/sha256.h"
@@ -43,10 +45,6 @@ struct Observations {
   bool several_faces = false;
 };
 
-std::string PlaceOf(const Path& path) {
-  return std::filesystem::absolute(path / "").lexically_normal().string();
-}
-
 }  // namespace
 
 NeutralPlan::NeutralPlan(const std::string& argument, const v1::Options& options) {
@@ -56,8 +54,11 @@ NeutralPlan::NeutralPlan(const std::string& argument, const v1::Options& options
   if (std::filesystem::exists(argument)) {
     if (IsVideoName(argument))
       throw UsageError("--neutral takes a picture, a time range or a table, not a video");
-    IsPictureName(argument) ? entries_.push_back({.picture = argument})
-                            : ReadTable(argument, options);
+    if (IsPictureName(argument)) {
+      entries_[{}] = {.picture = argument};
+    } else {
+      ReadTable(argument, options);
+    }
     return;
   }
   const size_t dash = std::min(argument.find('-'), argument.size() - 1);
@@ -66,7 +67,7 @@ NeutralPlan::NeutralPlan(const std::string& argument, const v1::Options& options
   if (!start || !end || *end <= *start) {
     throw UsageError("--neutral \"{}\" is neither a file nor a time range such as 0-5", argument);
   }
-  entries_.push_back({.start_us = *start, .end_us = *end});
+  entries_[{}] = {.start_us = *start, .end_us = *end};
 }
 
 void NeutralPlan::ReadTable(const Path& table, const v1::Options& options) {
@@ -84,9 +85,10 @@ void NeutralPlan::ReadTable(const Path& table, const v1::Options& options) {
   };
   while (reader.Next()) {
     Entry entry;
+    std::set<std::string> sources = {""};
     if (const auto source = filled("source")) {
       // As the results name it, or relative to the table.
-      entry.sources = {HideCredentials(reader.Text(*source)), PlaceOf(reader.FilePath(*source))};
+      sources = {HideCredentials(reader.Text(*source)), AbsolutePath(reader.FilePath(*source))};
     }
     if (const auto region = filled("region")) {
       entry.region = reader.Text(*region);
@@ -103,30 +105,29 @@ void NeutralPlan::ReadTable(const Path& table, const v1::Options& options) {
     } else {
       reader.Fail("give either a picture, or a start and a later end");
     }
-    if (std::ranges::any_of(entries_, [&](const Entry& other) {
-          return other.sources == entry.sources && other.region == entry.region;
-        })) {
-      reader.Fail("an earlier row has the same source and region");
+    for (const std::string& source : sources) {
+      if (!entries_.emplace(std::pair(source, entry.region), entry).second) {
+        reader.Fail("an earlier row has the same source and region");
+      }
     }
-    entries_.push_back(std::move(entry));
   }
   if (entries_.empty()) throw Error("{} has no rows below its header", table.string());
 }
 
 const NeutralPlan::Entry& NeutralPlan::EntryFor(const Input& input,
                                                 const std::string& region) const {
-  const std::array names = {input.name, PlaceOf(input.name)};
   // The row that names the most wins.
-  const auto rank = [&](const Entry& entry) {
-    const bool named = std::ranges::find_first_of(entry.sources, names) != entry.sources.end();
-    if ((!named && !entry.sources.empty()) || (!entry.region.empty() && entry.region != region))
-      return -1;
-    return (named ? 2 : 0) + (entry.region.empty() ? 0 : 1);
-  };
-  const Entry& best = *std::ranges::max_element(entries_, {}, rank);
-  if (rank(best) < 0)
-    throw Error("the --neutral table has no row for it{}", region.empty() ? "" : " and " + region);
-  return best;
+  const std::string path = AbsolutePath(input.name);
+  const std::string all;
+  for (const auto& key : {std::pair(input.name, region),
+                          {path, region},
+                          {input.name, all},
+                          {path, all},
+                          {all, region},
+                          {all, all}}) {
+    if (const auto entry = entries_.find(key); entry != entries_.end()) return entry->second;
+  }
+  throw Error("the --neutral table has no row for it{}", region.empty() ? "" : " and " + region);
 }
 
 void NeutralPlan::Calibrate(Backend& backend, const Input& input, v1::StreamConfig& config,

@@ -20,8 +20,7 @@ class NeutralPlan {
 
  private:
   struct Entry {
-    // Empty for every source, and for every region.
-    std::vector<std::string> sources;
+    // Empty for every region.
     std::string region;
     // Empty to use the time range of the source itself.
     Path picture;
@@ -32,7 +31,8 @@ class NeutralPlan {
   void ReadTable(const Path& table, const v1::Options& options);
   const Entry& EntryFor(const Input& input, const std::string& region) const;
 
-  std::vector<Entry> entries_;
+  // By source and region, where empty means all. A source is there as it was written and as a path.
+  std::map<std::pair<std::string, std::string>, Entry> entries_;
   // "" alone if there are none.
   std::vector<std::string> regions_;
 };

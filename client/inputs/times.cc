@@ -8,6 +8,10 @@
 namespace mien {
 
 std::optional<int64_t> ParseTime(const std::string& text) {
+  // Spreadsheets and R may write seconds with an exponent.
+  if (const std::optional<double> plain = ParseNumber(text); plain && *plain >= 0 && *plain < 1e9) {
+    return std::llround(1e6 * *plain);
+  }
   static const std::regex kTime(
       R"( *(?:(?:(\d{1,5}):)?(\d{1,7}):)?(\d{1,9}(?:\.\d{0,20})?|\.\d{1,20})s? *)");
   std::smatch parts;

@@ -1,6 +1,5 @@
 #include "client/inputs/video_sender.h"
 
-#include "core/base/error.h"
 #include "server/stream/messages.h"
 
 namespace mien {
@@ -39,35 +38,30 @@ double VideoSender::SecondsTo(const Packet& packet) {
 bool VideoSender::Send(const Packet& packet) {
   // More than any reordering, and than the frames that a start between key frames loses.
   constexpr double kMarginSeconds = 12;
-  if (selector_.IsPastEnd(std::llround(1e6 * (SecondsTo(packet) - kMarginSeconds)))) return false;
+  if (past_end_ || selector_.IsPastEnd(std::llround(1e6 * (SecondsTo(packet) - kMarginSeconds))))
+    return false;
   if (decoder_) {
-    Decode(&packet);
+    Decode(packet);
   } else {
-    ToMessage(packet, *request_.mutable_packet());
+    ToMessage(packet, request_);
     stream_->Send(request_);
   }
   return true;
 }
 
 void VideoSender::Finish() {
-  if (decoder_) Decode(nullptr);
+  if (decoder_) Decode(std::nullopt);
   stream_->Finish();
 }
 
-void VideoSender::Decode(const Packet* packet) {
-  std::vector<Frame> frames;
-  const auto keep = [&](Frame frame) { frames.push_back(std::move(frame)); };
-  try {
-    packet != nullptr ? decoder_->Decode(*packet, keep) : decoder_->Drain(keep);
-  } catch (const LimitError&) {
-    throw;
-  } catch (const Error& error) {
-    if (damage_.empty()) damage_ = error.what();
-  }
-  for (const Frame& frame : frames) {
-    v1::Picture& picture = *request_.mutable_picture();
-    picture.set_id(++frames_);
+void VideoSender::Decode(const std::optional<Packet>& packet) {
+  const Decoded decoded = decoder_->Decode(packet);
+  if (damage_.empty()) damage_ = decoded.damage;
+  for (const Frame& frame : decoded.frames) {
+    past_end_ = selector_.IsPastEnd(frame.timestamp_us);
     if (!selector_.Takes(frame.timestamp_us)) continue;
+    v1::Picture& picture = *request_.mutable_picture();
+    picture.set_id(frame.number);
     picture.set_timestamp_us(frame.timestamp_us);
     SetRawPicture(frame.pixels, picture);
     stream_->Send(request_);

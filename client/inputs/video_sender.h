@@ -25,13 +25,13 @@ class VideoSender {
   const std::string& damage() const { return damage_; }
 
  private:
-  void Decode(const Packet* packet);
+  void Decode(const std::optional<Packet>& packet);
 
   Fraction time_base_;
   FrameSelector selector_;
   std::optional<int64_t> first_time_;
   std::unique_ptr<VideoDecoder> decoder_;
-  uint64_t frames_ = 0;
+  bool past_end_ = false;
   std::string damage_;
   v1::AnalyzeRequest request_;
   std::unique_ptr<sdk::Stream> stream_;

@@ -74,19 +74,19 @@ void Overlay::Finish() {
   file_.Commit();
 }
 
-cv::Mat3b Overlay::ReadFrame(uint64_t id) {
+cv::Mat3b Overlay::ReadFrame(const v1::FrameResult& result) {
   const DecodeOptions options{.colour = true};
   if (input_.type != Input::Type::kVideo)
-    return ReadPicture(input_.files.at(id - 1), options).pixels.clone();
-  if (!reader_) reader_.emplace(demuxer_.emplace(input_.address), options);
+    return ReadPicture(input_.files.at(result.id() - 1), options).pixels.clone();
+  if (!reader_) reader_.emplace(demuxer_.emplace(input_.address), options, result.timestamp_us());
   while (const std::optional<Frame> frame = reader_->Next()) {
-    if (++frames_read_ == id) return frame->pixels.clone();
+    if (frame->number == result.id()) return frame->pixels.clone();
   }
   throw Error("the file changed while it was read");
 }
 
 void Overlay::Write(const v1::FrameResult& result) {
-  cv::Mat3b picture = ReadFrame(result.id());
+  cv::Mat3b picture = ReadFrame(result);
   for (const v1::Face& face : result.faces()) DrawFace(units_, face, picture);
   if (!writer_) writer_.emplace(file_.partial_path(), picture.size(), png_);
   if (!first_time_us_) first_time_us_ = result.timestamp_us();

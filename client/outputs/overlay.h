@@ -17,7 +17,7 @@ class Overlay {
   void Finish();
 
  private:
-  cv::Mat3b ReadFrame(uint64_t id);
+  cv::Mat3b ReadFrame(const v1::FrameResult& result);
   void Write(const v1::FrameResult& result);
 
   std::vector<int> units_;
@@ -26,7 +26,6 @@ class Overlay {
   PendingFile file_;
   std::optional<Demuxer> demuxer_;
   std::optional<FrameReader> reader_;
-  uint64_t frames_read_ = 0;
   std::optional<VideoWriter> writer_;
   std::optional<int64_t> first_time_us_;
   // The newest result that a PNG passed over.

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "common/csv_row.h"
-#include "common/page.h"
+#include "common/json_text.h"
 #include "core/base/error.h"
 #include "core/face/shape.h"
 

@@ -77,12 +77,14 @@ class VideoWriter::Impl {
     encoder_->width = png ? size.width : (size.width + 1) & ~1;
     encoder_->height = png ? size.height : (size.height + 1) & ~1;
     encoder_->pix_fmt = png ? AV_PIX_FMT_RGB24 : AV_PIX_FMT_YUV420P;
+    // libswscale's matrix. Untagged, players would take another for large frames.
+    if (!png) encoder_->colorspace = AVCOL_SPC_SMPTE170M;
     encoder_->time_base = kTimeBase;
     encoder_->framerate = {30, 1};
     encoder_->thread_count = 0;
     encoder_->max_b_frames = 0;
     encoder_->flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
-    av_opt_set(encoder_->priv_data, "preset", "superfast", 0);
+    av_opt_set(encoder_->priv_data, "preset", "ultrafast", 0);
     CheckFfmpeg(avcodec_open2(encoder_.get(), codec, nullptr), kCannotWrite);
   }
 

@@ -7,6 +7,7 @@
 #include <optional>
 #include <thread>
 
+#include "common/loopback.h"
 #include "mien/v1/analysis.grpc.pb.h"
 
 namespace mien::sdk {
@@ -30,6 +31,9 @@ std::shared_ptr<grpc::Channel> Connect(const ClientOptions& options) {
   // Notices a machine that has gone without closing its connections.
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 15'000);
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 15'000);
+  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  // gRPC would send even these calls, and their unencrypted faces, to the proxy in $http_proxy.
+  if (IsLoopback(options.address)) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   return grpc::CreateCustomChannel(
       options.address,
       options.tls ? grpc::SslCredentials({options.tls_ca, options.tls_key, options.tls_cert})
@@ -170,6 +174,8 @@ Client::Client(const ClientOptions& options) : Client(Connect(options), options.
 
 Client::Client(std::shared_ptr<grpc::Channel> channel, std::string token)
     : channel_(std::move(channel)), token_(std::move(token)) {}
+
+bool Client::IsConnected() const { return channel_->GetState(false) == GRPC_CHANNEL_READY; }
 
 v1::ListModelsResponse Client::ListModels() const {
   grpc::ClientContext context;

@@ -38,6 +38,11 @@ void WriteFile(const Path& path, std::string_view contents) {
   file.Commit();
 }
 
+Path AbsolutePath(const Path& path) {
+  const Path normal = std::filesystem::absolute(path).lexically_normal();
+  return normal.has_filename() ? normal : normal.parent_path();
+}
+
 std::string LowerCaseExtension(const Path& path) {
   std::string extension = path.extension().string();
   std::ranges::transform(extension, extension.begin(),

@@ -31,6 +31,9 @@ inline std::string_view WithoutBom(std::string_view text) {
   return text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
 }
 
+// From the root, without "." and "..", and without a slash at its end. Links are not followed.
+Path AbsolutePath(const Path& path);
+
 // With its dot.
 std::string LowerCaseExtension(const Path& path);
 

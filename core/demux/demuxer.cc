@@ -41,6 +41,7 @@ VideoFormat Describe(const AVStream& stream) {
       .extra_data = {codec.extradata, codec.extradata + codec.extradata_size},
       .time_base = {stream.time_base.num, stream.time_base.den},
       .pixel_aspect = {aspect.num, aspect.den},
+      .interlaced = codec.field_order > AV_FIELD_PROGRESSIVE,
       .width = codec.width,
       .height = codec.height,
       .pixel_format = codec.format,
@@ -59,6 +60,12 @@ VideoFormat Describe(const AVStream& stream) {
 
 std::optional<int64_t> Known(int64_t time) {
   return time == AV_NOPTS_VALUE ? std::nullopt : std::optional(time);
+}
+
+std::string_view SideData(const AVPacket& packet, AVPacketSideDataType type) {
+  size_t size = 0;
+  const uint8_t* data = av_packet_get_side_data(&packet, type, &size);
+  return {reinterpret_cast<const char*>(data), size};
 }
 
 struct InputCloser {
@@ -87,14 +94,16 @@ class Demuxer::Impl {
       : kind_(kind), interrupted_(std::move(interrupted)) {
     SilenceFfmpeg();
     Open(address);
-    CheckFfmpeg(avformat_find_stream_info(context_.get(), nullptr), "cannot read the video");
+    // It would decode a picture once more, and before its size is checked.
+    if (kind != SourceKind::kFile || !IsPictureName(address)) {
+      CheckFfmpeg(avformat_find_stream_info(context_.get(), nullptr), "cannot read the video");
+    }
     const int index = av_find_best_stream(context_.get(), AVMEDIA_TYPE_VIDEO, -1, -1, nullptr, 0);
     if (index < 0 || (context_->streams[index]->disposition & AV_DISPOSITION_ATTACHED_PIC) != 0) {
       throw Error("it holds no video");
     }
     stream_ = context_->streams[index];
     format = Describe(*stream_);
-    frames_per_second = av_q2d(av_guess_frame_rate(context_.get(), stream_, nullptr));
     if (kind == SourceKind::kFile) size_ = avio_size(context_->pb);
   }
 
@@ -120,7 +129,9 @@ class Demuxer::Impl {
                     .dts = Known(packet_->dts),
                     .duration = packet_->duration,
                     .key = (packet_->flags & AV_PKT_FLAG_KEY) != 0,
-                    .discard = (packet_->flags & AV_PKT_FLAG_DISCARD) != 0};
+                    .discard = (packet_->flags & AV_PKT_FLAG_DISCARD) != 0,
+                    .extra_data = SideData(*packet_, AV_PKT_DATA_NEW_EXTRADATA),
+                    .palette = SideData(*packet_, AV_PKT_DATA_PALETTE)};
     }
     if (kind_ == SourceKind::kFile) CheckComplete();
     return std::nullopt;
@@ -132,7 +143,6 @@ class Demuxer::Impl {
   }
 
   VideoFormat format;
-  double frames_per_second = 0;
 
  private:
   void Open(const std::string& address) {
@@ -182,6 +192,7 @@ class Demuxer::Impl {
     }
     // Only Matroska's duration is both stated in its header and the length of all its streams.
     const double stated = static_cast<double>(context_->duration) / AV_TIME_BASE;
+    const double frames_per_second = av_q2d(av_guess_frame_rate(context_.get(), stream_, nullptr));
     const double slack = 0.25 + (frames_per_second > 0 ? 2 / frames_per_second : 1);
     if (av_match_name("matroska", context_->iformat->name) != 0 &&
         context_->duration_estimation_method == AVFMT_DURATION_FROM_STREAM &&
@@ -207,7 +218,6 @@ Demuxer::Demuxer(const std::string& address, SourceKind kind, std::function<bool
 Demuxer::~Demuxer() = default;
 
 const VideoFormat& Demuxer::format() const { return impl_->format; }
-double Demuxer::frames_per_second() const { return impl_->frames_per_second; }
 double Demuxer::progress() const { return impl_->progress(); }
 std::optional<Packet> Demuxer::Next() { return impl_->Next(); }
 

@@ -32,8 +32,6 @@ class Demuxer {
   ~Demuxer();
 
   const VideoFormat& format() const;
-  // 0 if unknown.
-  double frames_per_second() const;
   // The share of a file's bytes that has been read.
   double progress() const;
 

@@ -3,33 +3,30 @@
 #include <utility>
 
 #include "core/base/error.h"
+#include "core/media/exif.h"
 #include "core/media/picture.h"
 
 namespace mien {
 
-FrameReader::FrameReader(Demuxer& demuxer, const DecodeOptions& options)
-    : demuxer_(demuxer), decoder_(demuxer.format(), options) {}
+FrameReader::FrameReader(Demuxer& demuxer, const DecodeOptions& options, int64_t start_us)
+    : packets_(demuxer, start_us), decoder_(demuxer.format(), options) {}
 
 std::optional<Frame> FrameReader::Next() {
-  const auto keep = [this](Frame frame) { ready_.push_back(std::move(frame)); };
-  const auto noting_damage = [this](const auto& step) {
-    try {
-      step();
-    } catch (const LimitError&) {
-      throw;
-    } catch (const Error&) {
-      if (!damage_) damage_ = std::current_exception();
-    }
-  };
   while (ready_.empty() && !ended_) {
     std::optional<Packet> packet;
-    noting_damage([&] { packet = demuxer_.Next(); });
+    try {
+      packet = packets_.Next();
+    } catch (const Error& error) {
+      read_failure_ = error.what();
+    }
     ended_ = !packet;
-    noting_damage([&] { packet ? decoder_.Decode(*packet, keep) : decoder_.Drain(keep); });
+    const Decoded decoded = decoder_.Decode(packet);
+    ready_.assign(decoded.frames.begin(), decoded.frames.end());
+    if (damage_.empty()) damage_ = decoded.damage;
   }
   if (ready_.empty()) {
-    if (damage_) std::rethrow_exception(std::exchange(damage_, nullptr));
-    return std::nullopt;
+    if (read_failure_.empty() && damage_.empty()) return std::nullopt;
+    throw Error("{}", read_failure_.empty() ? damage_ : read_failure_);
   }
   Frame frame = std::move(ready_.front());
   ready_.pop_front();
@@ -37,13 +34,26 @@ std::optional<Frame> FrameReader::Next() {
 }
 
 Frame ReadPicture(const Path& path, const DecodeOptions& options) {
-  if (const std::string bytes = ReadFile(path); IsJpegOrPng(bytes)) {
-    return DecodePicture(bytes, options);
-  }
+  const std::string bytes = ReadFile(path);
+  if (IsJpegOrPng(bytes)) return DecodePicture(bytes, options);
+  const ExifTags tiff = ExifTags::Read(bytes);
+  // FFmpeg would give a black picture, and no error.
+  if (tiff.jpeg_compressed)
+    throw Error("it is a TIFF with JPEG compression; save it as JPEG or PNG");
+
   Demuxer demuxer(path);
-  std::optional<Frame> frame = FrameReader(demuxer, options).Next();
-  if (!frame) throw Error("it holds no picture");
-  return *std::move(frame);
+  VideoDecoder decoder(demuxer.format(), options);
+  for (bool more = true; more;) {
+    const std::optional<Packet> packet = demuxer.Next();
+    more = packet.has_value();
+    const Decoded decoded = decoder.Decode(packet);
+    if (!decoded.damage.empty()) break;
+    if (decoded.frames.empty()) continue;
+    Frame frame = decoded.frames.front();
+    frame.pixels = MakeUpright(frame.pixels, tiff.orientation.value_or(Orientation()), {}, options);
+    return frame;
+  }
+  throw Error("the picture is damaged, far too large, an animated WebP or a floating-point TIFF");
 }
 
 }  // namespace mien

@@ -1,10 +1,9 @@
 #pragma once
 
 #include <deque>
-#include <exception>
 #include <optional>
 
-#include "core/demux/demuxer.h"
+#include "core/demux/packet_skipper.h"
 #include "core/media/video_decoder.h"
 
 namespace mien {
@@ -12,17 +11,20 @@ namespace mien {
 // A source's frames, decoded one at a time.
 class FrameReader {
  public:
-  // The demuxer must outlive the reader.
-  explicit FrameReader(Demuxer& demuxer, const DecodeOptions& options = {});
+  // The demuxer must outlive the reader. Frames before `start_us` may be left out.
+  explicit FrameReader(Demuxer& demuxer, const DecodeOptions& options = {}, int64_t start_us = 0);
 
   // Damage is thrown at the end, after every frame that could be decoded.
   std::optional<Frame> Next();
+  // Of the first packet so far that could not be decoded. It may have cost a frame its number.
+  const std::string& damage() const { return damage_; }
 
  private:
-  Demuxer& demuxer_;
+  PacketSkipper packets_;
   VideoDecoder decoder_;
   std::deque<Frame> ready_;
-  std::exception_ptr damage_;
+  std::string damage_;
+  std::string read_failure_;
   bool ended_ = false;
 };
 

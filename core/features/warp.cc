@@ -19,7 +19,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 // The image must be at least 2 x 2.
 void SampleBilinear(const cv::Mat1b& image, const cv::Matx23f& map, cv::Mat1b& out) {
   constexpr int kRun = 128;
-  using Floats = hn::CappedTag<float, 8>;
+  using Floats = hn::CappedTag<float, 16>;
   const Floats d;
   const hn::RebindToSigned<Floats> ints;
   const hn::Rebind<uint8_t, Floats> bytes;

@@ -16,6 +16,8 @@ struct Frame {
   cv::Mat pixels;
   // From the stream's first frame.
   int64_t timestamp_us = 0;
+  // From 1 in a video.
+  uint64_t number = 0;
   // Keeps the pixels alive when they are the decoder's own.
   std::shared_ptr<void> owner;
 };

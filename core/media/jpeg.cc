@@ -1,6 +1,5 @@
 #include "core/media/jpeg.h"
 
-#include <libexif/exif-data.h>
 #include <opencv2/imgproc.hpp>
 
 #include <array>
@@ -12,6 +11,7 @@
 #include <jerror.h>
 
 #include "core/base/error.h"
+#include "core/media/exif.h"
 
 namespace mien {
 namespace {
@@ -57,15 +57,11 @@ struct Jpeg : Codec {
 };
 
 Orientation ExifOrientation(jpeg_saved_marker_ptr marker) {
+  constexpr std::string_view kName("Exif\0\0", 6);
   for (; marker != nullptr; marker = marker->next) {
-    const std::unique_ptr<ExifData, decltype(&exif_data_unref)> exif(
-        exif_data_new_from_data(marker->data, marker->data_length), exif_data_unref);
-    if (!exif) continue;
-    const ExifEntry* entry = exif_content_get_entry(exif->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION);
-    if (entry != nullptr && entry->size >= 2) {
-      return Orientation::FromExif(
-          exif_get_short(entry->data, exif_data_get_byte_order(exif.get())));
-    }
+    const std::string_view data(reinterpret_cast<const char*>(marker->data), marker->data_length);
+    if (!data.starts_with(kName)) continue;
+    if (const auto found = ExifTags::Read(data.substr(kName.size())).orientation) return *found;
   }
   return {};
 }

@@ -24,6 +24,7 @@ struct VideoFormat {
   std::optional<DisplayMatrix> display_matrix;
   Fraction pixel_aspect;
   std::optional<bool> full_range;
+  bool interlaced = false;
   // Only for codecs whose packets do not describe themselves, such as raw video.
   int width = 0;
   int height = 0;
@@ -40,6 +41,11 @@ struct Packet {
   int64_t duration = 0;
   bool key = false;
   bool discard = false;
+  // Where they change: what replaces VideoFormat::extra_data, and the colours of 8-bit video.
+  std::string_view extra_data;
+  std::string_view palette;
+  // Between the packet before and this key frame.
+  uint64_t frames_left_out = 0;
 };
 
 int64_t ToMicroseconds(double ticks, Fraction time_base);

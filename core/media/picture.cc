@@ -7,6 +7,7 @@ extern "C" {
 }
 
 #include "core/base/error.h"
+#include "core/media/exif.h"
 #include "core/media/jpeg.h"
 #include "core/media/video_decoder.h"
 
@@ -16,18 +17,35 @@ namespace {
 constexpr std::string_view kJpegSignature = "\xFF\xD8";
 constexpr std::string_view kPngSignature = "\x89PNG\r\n\x1A\n";
 
+// FFmpeg passes over the chunk that holds it.
+Orientation PngOrientation(std::string_view bytes) {
+  constexpr size_t kAroundData = 12;
+  for (size_t at = kPngSignature.size(); at + kAroundData <= bytes.size();) {
+    const size_t size = AV_RB32(&bytes[at]);
+    if (bytes.substr(at + 4, 4) == "eXIf") {
+      return ExifTags::Read(bytes.substr(at + 8, size)).orientation.value_or(Orientation());
+    }
+    at += kAroundData + size;
+  }
+  return {};
+}
+
 Frame DecodePng(std::string_view bytes, const DecodeOptions& options) {
   constexpr size_t kWidthAt = 16;
   if (bytes.size() < kWidthAt + 8) throw Error("the PNG is cut short");
   options.Check(AV_RB32(&bytes[kWidthAt]), AV_RB32(&bytes[kWidthAt + 4]));
   if (bytes.rfind("IEND") == std::string_view::npos) throw Error("the PNG is cut short");
   VideoDecoder decoder({.codec = "png", .time_base = {1, 1}}, options);
-  Frame picture;
-  const auto keep = [&](Frame frame) { picture = std::move(frame); };
-  decoder.Decode({.data = bytes, .key = true}, keep);
-  decoder.Drain(keep);
-  if (picture.pixels.empty()) throw Error("the PNG holds no picture");
-  return picture;
+  for (const std::optional<Packet>& packet :
+       {std::optional(Packet{.data = bytes, .key = true}), {}}) {
+    const Decoded decoded = decoder.Decode(packet);
+    if (!decoded.damage.empty()) throw Error("{}", decoded.damage);
+    if (decoded.frames.empty()) continue;
+    Frame frame = decoded.frames.front();
+    frame.pixels = MakeUpright(frame.pixels, PngOrientation(bytes), {}, options);
+    return frame;
+  }
+  throw Error("the PNG holds no picture");
 }
 
 }  // namespace

@@ -1,8 +1,6 @@
 #include "core/media/video_decoder.h"
 
-extern "C" {
-#include <libavutil/pixdesc.h>
-}
+#include <opencv2/imgproc.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -13,17 +11,22 @@ extern "C" {
 #include "core/base/error.h"
 #include "core/media/ffmpeg.h"
 #include "core/media/jpeg.h"
+#include "core/media/pixel_converter.h"
 #include "core/media/upright.h"
 
 namespace mien {
 namespace {
 
-bool FirstPlaneIsEightBitLuma(const AVFrame& frame) {
-  constexpr uint64_t kNotLuma =
-      AV_PIX_FMT_FLAG_RGB | AV_PIX_FMT_FLAG_PAL | AV_PIX_FMT_FLAG_BITSTREAM;
-  const AVPixFmtDescriptor* format = av_pix_fmt_desc_get(static_cast<AVPixelFormat>(frame.format));
-  return (format->flags & kNotLuma) == 0 && format->comp[0].depth == 8 &&
-         format->comp[0].step == 1 && frame.linesize[0] >= frame.width;
+Orientation OrientationOf(const AVFrame& frame) {
+  const AVFrameSideData* own = av_frame_get_side_data(&frame, AV_FRAME_DATA_DISPLAYMATRIX);
+  if (own != nullptr && own->size >= sizeof(DisplayMatrix)) {
+    DisplayMatrix matrix;
+    std::memcpy(matrix.data(), own->data, sizeof matrix);
+    return Orientation::FromDisplayMatrix(matrix);
+  }
+  // The WebP decoder gives its EXIF tags as text.
+  const AVDictionaryEntry* tag = av_dict_get(frame.metadata, "Orientation", nullptr, 0);
+  return tag != nullptr ? Orientation::FromExif(std::atoi(tag->value)) : Orientation();
 }
 
 // Gives every frame a time since the first, also where the container has none for it.
@@ -61,12 +64,24 @@ class VideoDecoder::Impl {
       throw Error("the video's time base is {}/{}; both parts must be positive",
                   format.time_base.numerator, format.time_base.denominator);
     }
+    if (format.width > 0 && format.height > 0) options_.Check(format.width, format.height);
     if (format.codec != "mjpeg") Open();
   }
 
-  void Decode(const Packet& packet, const FrameHandler& handle) {
-    if (!context_) return DecodeMotionJpeg(packet, handle);
-    if (packet.data.empty()) return;  // To FFmpeg it would mean the end of the stream.
+  void Decode(const std::optional<Packet>& packet, Decoded& decoded) {
+    if (context_ && (!packet || packet->frames_left_out > 0)) {
+      Exchange(nullptr, decoded);
+      avcodec_flush_buffers(context_.get());
+    }
+    if (!packet) return;
+    frames_ += packet->frames_left_out;
+    // To FFmpeg an empty packet would mean the end of the stream.
+    if (packet->data.empty()) return;
+    context_ ? Exchange(ToFfmpeg(*packet), decoded) : DecodeMotionJpeg(*packet, decoded);
+  }
+
+ private:
+  const AVPacket* ToFfmpeg(const Packet& packet) {
     av_packet_unref(packet_.get());
     CheckFfmpeg(av_new_packet(packet_.get(), static_cast<int>(packet.data.size())),
                 "cannot hold the packet");
@@ -76,14 +91,15 @@ class VideoDecoder::Impl {
     packet_->duration = packet.duration;
     packet_->flags =
         (packet.key ? AV_PKT_FLAG_KEY : 0) | (packet.discard ? AV_PKT_FLAG_DISCARD : 0);
-    Exchange(packet_.get(), handle);
+    for (const auto& [type, bytes] : {std::pair(AV_PKT_DATA_NEW_EXTRADATA, packet.extra_data),
+                                      std::pair(AV_PKT_DATA_PALETTE, packet.palette)}) {
+      if (bytes.empty()) continue;
+      uint8_t* side_data = av_packet_new_side_data(packet_.get(), type, bytes.size());
+      if (side_data == nullptr) throw std::bad_alloc();
+      std::memcpy(side_data, bytes.data(), bytes.size());
+    }
+    return packet_.get();
   }
-
-  void Drain(const FrameHandler& handle) {
-    if (context_) Exchange(nullptr, handle);
-  }
-
- private:
   void Open() {
     SilenceFfmpeg();
     const AVCodecDescriptor* descriptor = avcodec_descriptor_get_by_name(format_.codec.c_str());
@@ -94,8 +110,10 @@ class VideoDecoder::Impl {
     context_->opaque = this;
     context_->get_format = AdmitFormat;
     context_->get_buffer2 = AdmitBuffer;
-    // A backstop for decoders that allocate before they ask. FFmpeg counts padding too.
-    context_->max_pixels = 2 * options_.max_pixels;
+    // A backstop for the decoders that allocate before they ask; its error does not name the cause.
+    // FFmpeg counts padding too.
+    if ((descriptor->props & AV_CODEC_PROP_INTRA_ONLY) == 0)
+      context_->max_pixels = 2 * options_.max_pixels;
     context_->pkt_timebase = {format_.time_base.numerator, format_.time_base.denominator};
     context_->width = format_.width;
     context_->height = format_.height;
@@ -137,7 +155,7 @@ class VideoDecoder::Impl {
     return avcodec_default_get_buffer2(context, frame, flags);
   }
 
-  void Exchange(const AVPacket* packet, const FrameHandler& handle) {
+  void Exchange(const AVPacket* packet, Decoded& decoded) {
     int code = avcodec_send_packet(context_.get(), packet);
     // Good frames may wait behind a bad one, and the decoder takes no packet until they are read.
     constexpr int kMostFailures = 32;
@@ -152,74 +170,58 @@ class VideoDecoder::Impl {
       }
       // The decoder filled a hole from its neighbours and would not otherwise say so.
       if (frame->decode_error_flags != 0) code = AVERROR_INVALIDDATA;
-      handle(Convert(std::move(frame)));
+      decoded.frames.push_back(Convert(std::move(frame)));
     }
     if (refusal_) std::rethrow_exception(std::exchange(refusal_, nullptr));
-    CheckFfmpeg(code, format_.codec == "png" ? "the PNG is damaged" : "the video is damaged");
+    if (code >= 0) return;
+    decoded.damage = fmt::format("the {} is damaged: {}", format_.codec == "png" ? "PNG" : "video",
+                                 FfmpegMessage(code));
   }
 
   Frame Convert(std::shared_ptr<AVFrame> decoded) {
-    // Limited-range luma is used as it is: every feature is blind to brightness and contrast.
-    const cv::Mat stored = !options_.colour && FirstPlaneIsEightBitLuma(*decoded)
-                               ? cv::Mat(decoded->height, decoded->width, CV_8U, decoded->data[0],
-                                         decoded->linesize[0])
-                               : Rescale(*decoded);
-    std::optional<DisplayMatrix> matrix = format_.display_matrix;
-    const AVFrameSideData* own = av_frame_get_side_data(decoded.get(), AV_FRAME_DATA_DISPLAYMATRIX);
-    if (!matrix && own != nullptr && own->size >= sizeof(DisplayMatrix)) {
-      std::memcpy(matrix.emplace().data(), own->data, sizeof(DisplayMatrix));
-    }
+    const cv::Mat stored = options_.colour ? converter_.Bgr(*decoded) : converter_.Grey(*decoded);
     const Fraction aspect =
         format_.pixel_aspect.numerator > 0
             ? format_.pixel_aspect
             : Fraction{decoded->sample_aspect_ratio.num, decoded->sample_aspect_ratio.den};
     std::optional<int64_t> pts;
     if (decoded->best_effort_timestamp != AV_NOPTS_VALUE) pts = decoded->best_effort_timestamp;
-    const Orientation orientation =
-        matrix ? Orientation::FromDisplayMatrix(*matrix) : Orientation();
+    const Orientation orientation = format_.display_matrix
+                                        ? Orientation::FromDisplayMatrix(*format_.display_matrix)
+                                        : OrientationOf(*decoded);
     return {.pixels = MakeUpright(stored, orientation, aspect, options_),
             .timestamp_us = clock_.Next(pts, decoded->pkt_duration),
+            .number = ++frames_,
             .owner = std::move(decoded)};
   }
 
-  cv::Mat Rescale(const AVFrame& frame) {
-    scaler_.reset(sws_getCachedContext(
-        scaler_.release(), frame.width, frame.height, static_cast<AVPixelFormat>(frame.format),
-        frame.width, frame.height, options_.colour ? AV_PIX_FMT_BGR24 : AV_PIX_FMT_GRAY8,
-        SWS_BILINEAR, nullptr, nullptr, nullptr));
-    if (!scaler_) throw Error("the picture's pixel format is not supported");
-    const int* matrix = sws_getCoefficients(frame.colorspace);
-    sws_setColorspaceDetails(scaler_.get(), matrix, frame.color_range == AVCOL_RANGE_JPEG ? 1 : 0,
-                             matrix, 1, 0, 1 << 16, 1 << 16);
-    // libswscale writes whole vectors, past the end of a row.
-    cv::Mat padded(frame.height + 1, FFALIGN(frame.width + 32, 64),
-                   CV_8UC(options_.colour ? 3 : 1));
-    const std::array<uint8_t*, 4> planes = {padded.data};
-    const std::array<int, 4> strides = {static_cast<int>(padded.step)};
-    sws_scale(scaler_.get(), frame.data, frame.linesize, 0, frame.height, planes.data(),
-              strides.data());
-    return padded({0, 0, frame.width, frame.height});
-  }
-
   // By the decoder of JPEG pictures, so that a frame gives one result however it travels.
-  void DecodeMotionJpeg(const Packet& packet, const FrameHandler& handle) {
-    if (packet.discard || packet.data.empty()) return;
+  void DecodeMotionJpeg(const Packet& packet, Decoded& decoded) {
+    if (packet.discard) return;
+    ++frames_;
     const int64_t timestamp_us = clock_.Next(packet.pts ? packet.pts : packet.dts, packet.duration);
     StoredPicture stored = DecodeJpeg(packet.data, options_);
+    // Capture cards store each field as a JPEG of its own, and this is the first.
+    if (2 * stored.pixels.rows == format_.height) {
+      options_.Check(stored.pixels.cols, format_.height);
+      cv::resize(stored.pixels, stored.pixels, {}, 1, 2);
+    }
     if (format_.display_matrix) {
       stored.orientation = Orientation::FromDisplayMatrix(*format_.display_matrix);
     }
-    handle(
+    decoded.frames.push_back(
         {.pixels = MakeUpright(stored.pixels, stored.orientation, format_.pixel_aspect, options_),
-         .timestamp_us = timestamp_us});
+         .timestamp_us = timestamp_us,
+         .number = frames_});
   }
 
   VideoFormat format_;
   DecodeOptions options_;
   FrameClock clock_;
+  uint64_t frames_ = 0;
   FfmpegPointer<AVCodecContext> context_;
   FfmpegPointer<AVPacket> packet_{av_packet_alloc()};
-  FfmpegPointer<SwsContext> scaler_;
+  PixelConverter converter_;
   std::exception_ptr refusal_;
 };
 
@@ -228,10 +230,18 @@ VideoDecoder::VideoDecoder(const VideoFormat& format, DecodeOptions options)
 
 VideoDecoder::~VideoDecoder() = default;
 
-void VideoDecoder::Decode(const Packet& packet, const FrameHandler& handle) {
-  impl_->Decode(packet, handle);
+Decoded VideoDecoder::Decode(const std::optional<Packet>& packet) {
+  Decoded decoded;
+  try {
+    impl_->Decode(packet, decoded);
+  } catch (const BusyError&) {
+    throw;
+  } catch (const LimitError&) {
+    throw;
+  } catch (const Error& error) {
+    decoded.damage = error.what();
+  }
+  return decoded;
 }
-
-void VideoDecoder::Drain(const FrameHandler& handle) { impl_->Drain(handle); }
 
 }  // namespace mien

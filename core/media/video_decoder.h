@@ -1,27 +1,29 @@
 #pragma once
 
-#include <functional>
 #include <memory>
+#include <vector>
 
 #include "core/media/frame.h"
 #include "core/media/packet.h"
 
 namespace mien {
 
+struct Decoded {
+  std::vector<Frame> frames;
+  // Why a frame is missing or partly wrong, if one is. Later packets may still follow.
+  std::string damage;
+};
+
 // Turns one stream's packets into upright frames, in presentation order, on the calling thread.
 // Never share one between streams: a damaged frame shows parts of earlier ones.
 class VideoDecoder {
  public:
-  using FrameHandler = std::function<void(Frame)>;
-
   explicit VideoDecoder(const VideoFormat& format, DecodeOptions options = {});
   ~VideoDecoder();
 
-  // Throws if the packet is damaged, after handing over what could be decoded. Later packets may
-  // still follow.
-  void Decode(const Packet& packet, const FrameHandler& handle);
-  // Hands over the frames that were held back for reordering.
-  void Drain(const FrameHandler& handle);
+  // No packet ends the stream, and gives the frames that were held back for reordering. Throws what
+  // the options refuse with.
+  Decoded Decode(const std::optional<Packet>& packet);
 
  private:
   class Impl;

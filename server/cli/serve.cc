@@ -7,7 +7,7 @@
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
 
-#include "common/addresses.h"
+#include "common/loopback.h"
 #include "common/program.h"
 #include "common/signals.h"
 #include "core/base/stopwatch.h"

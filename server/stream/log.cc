@@ -5,7 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "common/page.h"
+#include "common/json_text.h"
 #include "common/program.h"
 
 namespace mien {

@@ -80,6 +80,7 @@ VideoFormat FromMessage(const v1::VideoFormat& format) {
       .extra_data = format.extra_data(),
       .time_base = {format.time_base().numerator(), format.time_base().denominator()},
       .pixel_aspect = {format.pixel_aspect().numerator(), format.pixel_aspect().denominator()}};
+  if (format.codec() == v1::CODEC_MJPEG) read.height = format.height();
   if (format.display_matrix_size() == std::tuple_size_v<DisplayMatrix>) {
     std::ranges::copy(format.display_matrix(), read.display_matrix.emplace().begin());
   } else if (!format.display_matrix().empty()) {
@@ -107,6 +108,7 @@ std::optional<v1::VideoFormat> ToMessage(const VideoFormat& format) {
   v1::VideoFormat message;
   message.set_codec(static_cast<v1::Codec>(codec - kCodecNames.begin() + 1));
   message.set_extra_data(format.extra_data);
+  message.set_height(format.height);
   WriteRatio(format.time_base, *message.mutable_time_base());
   WriteRatio(format.pixel_aspect, *message.mutable_pixel_aspect());
   if (format.display_matrix) {
@@ -124,10 +126,21 @@ Packet FromMessage(const v1::Packet& packet) {
           .dts = packet.has_dts() ? std::optional(packet.dts()) : std::nullopt,
           .duration = packet.duration(),
           .key = packet.key(),
-          .discard = packet.discard()};
+          .discard = packet.discard(),
+          .extra_data = packet.extra_data()};
 }
 
-void ToMessage(const Packet& packet, v1::Packet& message) {
+Packet FromMessage(const v1::Jump& jump) {
+  Packet packet = FromMessage(jump.key_frame());
+  packet.frames_left_out = jump.frames_left_out();
+  return packet;
+}
+
+void ToMessage(const Packet& packet, v1::AnalyzeRequest& request) {
+  if (packet.frames_left_out > 0)
+    request.mutable_jump()->set_frames_left_out(packet.frames_left_out);
+  v1::Packet& message = packet.frames_left_out > 0 ? *request.mutable_jump()->mutable_key_frame()
+                                                   : *request.mutable_packet();
   message.Clear();
   message.mutable_data()->assign(packet.data);
   if (packet.pts) message.set_pts(*packet.pts);
@@ -135,6 +148,7 @@ void ToMessage(const Packet& packet, v1::Packet& message) {
   message.set_duration(packet.duration);
   message.set_key(packet.key);
   message.set_discard(packet.discard);
+  message.mutable_extra_data()->assign(packet.extra_data);
 }
 
 Frame FromMessage(const v1::Picture& picture, const DecodeOptions& options) {

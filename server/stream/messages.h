@@ -12,13 +12,14 @@ namespace mien {
 AnalyzerOptions FromMessage(const v1::Options& options, const Limits& limits);
 VideoFormat FromMessage(const v1::VideoFormat& format);
 FrameSelector FromMessage(const v1::FrameSelection& selection);
-// Both may point into the message.
+// These may point into the message.
 Packet FromMessage(const v1::Packet& packet);
+Packet FromMessage(const v1::Jump& jump);
 Frame FromMessage(const v1::Picture& picture, const DecodeOptions& options);
 
 // Nothing for a codec that the service does not decode.
 std::optional<v1::VideoFormat> ToMessage(const VideoFormat& format);
-void ToMessage(const Packet& packet, v1::Packet& message);
+void ToMessage(const Packet& packet, v1::AnalyzeRequest& request);
 v1::Limits ToMessage(const Limits& limits);
 // With the AUs that `analyzer` reports.
 v1::ModelInfo ToMessage(const Analyzer& analyzer);

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "common/json_text.h"
 #include "core/base/error.h"
 #include "server/stream/log.h"
 
@@ -46,6 +47,8 @@ void ModelRepository::Refresh(bool read_all) {
   for (const auto& [path, stamp] : stamps) {
     if (!read_all && seen_.contains(path) && seen_[path] == stamp) continue;
     try {
+      // Clients could not read any list of the models that held such a name.
+      if (!IsUtf8(path.stem())) throw Error("the name of {} is not UTF-8", path.string());
       Model::Handle model = Model::Read(path);
       Log(LogLevel::kInfo,
           fmt::format("serving the model \"{}\", checksum {}", model->name(), model->checksum()));

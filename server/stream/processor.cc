@@ -28,14 +28,17 @@ Processor::Processor(Model::Handle model, const v1::StreamConfig& config, const 
 }
 
 Tally Processor::Process(const v1::AnalyzeRequest& request, bool drop, FrameResults& results) {
-  if (decoder_ && request.has_packet()) return ProcessPacket(&request.packet(), drop, results);
+  if (decoder_ && request.has_packet())
+    return ProcessPacket(FromMessage(request.packet()), drop, results);
+  if (decoder_ && request.has_jump())
+    return ProcessPacket(FromMessage(request.jump()), drop, results);
   if (!decoder_ && request.has_picture()) return ProcessPicture(request.picture(), drop, results);
   throw Error("after a config {} `video`, every message must be a {}",
               decoder_ ? "with" : "without", decoder_ ? "packet" : "picture");
 }
 
 Tally Processor::Finish(FrameResults& results) {
-  return decoder_ ? ProcessPacket(nullptr, false, results) : Tally();
+  return decoder_ ? ProcessPacket(std::nullopt, false, results) : Tally();
 }
 
 Tally Processor::AnalyzePicture(const v1::Picture& picture, v1::FrameResult& result) {
@@ -69,14 +72,17 @@ Tally Processor::ProcessPicture(const v1::Picture& picture, bool drop, FrameResu
   }
 }
 
-Tally Processor::ProcessPacket(const v1::Packet* packet, bool drop, FrameResults& results) {
+Tally Processor::ProcessPacket(const std::optional<Packet>& packet, bool drop,
+                               FrameResults& results) {
+  if (past_end_) return {};
   const Stopwatch watch;
-  Tally tally;
-  const auto handle = [&](const Frame& frame) {
-    ++frames_;
-    if (!selector_.Takes(frame.timestamp_us)) return;
+  const Decoded decoded = decoder_->Decode(packet);
+  Tally tally{.decode_seconds = watch.Seconds()};
+  for (const Frame& frame : decoded.frames) {
+    past_end_ = selector_.IsPastEnd(frame.timestamp_us);
+    if (!selector_.Takes(frame.timestamp_us)) continue;
     v1::FrameResult result;
-    result.set_id(frames_);
+    result.set_id(frame.number);
     result.set_timestamp_us(frame.timestamp_us);
     result.set_dropped(drop);
     if (drop) {
@@ -85,18 +91,11 @@ Tally Processor::ProcessPacket(const v1::Packet* packet, bool drop, FrameResults
       Analyze(frame, result, tally);
     }
     results.Add(std::move(result));
-  };
-  try {
-    packet != nullptr ? decoder_->Decode(FromMessage(*packet), handle) : decoder_->Drain(handle);
-  } catch (const BusyError&) {
-    throw;
-  } catch (const LimitError&) {
-    throw;
-  } catch (const Error& error) {
-    results.Add()->set_error(error.what());
+  }
+  if (!decoded.damage.empty()) {
+    results.Add()->set_error(decoded.damage);
     ++tally.errors;
   }
-  tally.decode_seconds = watch.Seconds() - tally.analysis_seconds;
   return tally;
 }
 

@@ -29,8 +29,8 @@ class Processor {
 
  private:
   Tally ProcessPicture(const v1::Picture& picture, bool drop, FrameResults& results);
-  // Drains the decoder if `packet` is null.
-  Tally ProcessPacket(const v1::Packet* packet, bool drop, FrameResults& results);
+  // No packet drains the decoder.
+  Tally ProcessPacket(const std::optional<Packet>& packet, bool drop, FrameResults& results);
   void Analyze(const Frame& frame, v1::FrameResult& result, Tally& tally);
 
   v1::Options options_;
@@ -39,7 +39,7 @@ class Processor {
   FrameSelector selector_;
   std::unique_ptr<VideoDecoder> decoder_;
   v1::StreamInfo info_;
-  uint64_t frames_ = 0;
+  bool past_end_ = false;
 };
 
 }  // namespace mien

@@ -1,9 +1,11 @@
 """Pictures and videos as people really have them."""
 
+import io
 import shutil
 import subprocess
 from pathlib import Path
 
+import av
 import numpy as np
 import pytest
 from PIL import Image
@@ -37,18 +39,47 @@ def test_one_picture_equals_the_same_in_a_list():
 
 @pytest.mark.parametrize("tag,stored", [(2, Image.FLIP_LEFT_RIGHT), (3, Image.ROTATE_180), (4, Image.FLIP_TOP_BOTTOM),
                                         (5, Image.TRANSPOSE), (6, Image.ROTATE_90), (7, Image.TRANSVERSE), (8, Image.ROTATE_270)])
-def test_exif_orientation(tag, stored):
+@pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.tif", "a.webp"])
+def test_exif_orientation(tag, stored, name):
     exif = Image.Exif()
     exif[0x0112] = tag
-    Image.open(ASTRONAUT).transpose(stored).save("turned.jpg", exif=exif, quality=98)
-    assert_same_face(analyze("turned.jpg"), analyze(ASTRONAUT))
+    Image.open(ASTRONAUT).transpose(stored).save(name, exif=exif, **{"a.jpg": {"quality": 98}, "a.webp": {"lossless": True}}.get(name, {}))
+    assert_same_face(analyze(name), analyze(ASTRONAUT))
+
+
+@pytest.mark.parametrize("bits", [10, 12])
+def test_a_cameras_low_bits_are_not_black(bits):
+    Image.fromarray(np.asarray(Image.open(ASTRONAUT).convert("L")).astype("u2") << (bits - 8)).save("a.tif")
+    assert_same_face(analyze("a.tif"), analyze(ASTRONAUT))
+
+
+@pytest.mark.parametrize("size,compression,cause", [(512, "jpeg", "JPEG compression"), (12000, "tiff_lzw", "12000x12000, over the limit")])
+def test_a_tiff_that_is_not_read_says_why(size, compression, cause):
+    Image.new("L", (size, size), 99).save("a.tif", compression=compression)
+    assert cause in mien("analyze a.tif", code=1).stderr
+
+
+def test_motion_jpeg_with_a_picture_for_each_field(serve):
+    grey = np.asarray(Image.open(ASTRONAUT).convert("L"))
+    fields = io.BytesIO()
+    for first in (0, 1):
+        Image.fromarray(grey[first::2]).save(fields, "JPEG", quality=98)
+    with av.open("a.avi", "w") as video:
+        stream = video.add_stream("mjpeg", 25, width=512, height=512, pix_fmt="yuvj420p")
+        packet = av.Packet(fields.getvalue())
+        packet.stream, packet.pts, packet.dts = stream, 0, 0
+        video.mux(packet)
+    Image.fromarray(grey[::2]).resize((512, 512), Image.BILINEAR).save("first.png")
+    assert_same_face(analyze("a.avi", serve().flag), analyze("first.png"))
 
 
 @pytest.mark.parametrize("name,options", [
     ("deep.png", "-pix_fmt rgb48be"), ("grey.png", "-pix_fmt gray"), ("grey16.png", "-pix_fmt gray16be"),
     ("alpha.png", "-pix_fmt rgba"), ("odd.jpg", "-vf crop=501:333:0:0 -q:v 1"), ("a.bmp", ""), ("a.tif", ""),
     ("a.webp", "-lossless 1"), ("ten.mkv", "-pix_fmt yuv420p10le -c:v libx264 -qp 0"),
-    ("limited.mp4", "-pix_fmt yuv420p -qp 0"), ("narrow.mkv", "-vf scale=768:512,setsar=2/3 -c:v ffv1")])
+    ("limited.mp4", "-pix_fmt yuv420p -qp 0"), ("grey.mov", "-pix_fmt gray -c:v rawvideo"),
+    ("palette.avi", "-vf format=gray,split[a][b];[a]palettegen[p];[b][p]paletteuse -c:v rawvideo"),
+    ("narrow.mkv", "-vf scale=768:512,setsar=2/3 -c:v ffv1")])
 def test_pixel_formats(name, options):
     ffmpeg("-i", ASTRONAUT, options, name)
     assert_same_face(analyze(name), analyze(ASTRONAUT))
@@ -104,6 +135,31 @@ def test_start_end_and_fps(clip, codec):
     ffmpeg("-i", clip, "-c:v", codec, "a.mp4")
     assert list(analyze("a.mp4 --start 0:01 --end 2 --fps 5").frame) == [31, 37, 43, 49, 55]
     assert "no frame" in mien("analyze a.mp4 --start 10", code=1).stderr
+
+
+@pytest.mark.parametrize("name,options,jumps", [
+    ("closed.mp4", "-g 10", True), ("open.ts", "-x264-params open-gop=1:keyint=10:b-adapt=0:scenecut=0", True),
+    ("open.mp4", "-c:v libx265 -preset ultrafast -x265-params keyint=10:log-level=none", True),
+    ("a.webm", "-c:v libvpx-vp9 -g 10 -deadline realtime", True), ("a.avi", "-c:v mjpeg -q:v 3", True),
+    ("stripes.mp4", "-x264-params intra-refresh=1:keyint=10", False)])
+def test_a_late_start_jumps_and_gives_what_decoding_everything_gives(serve, clip, name, options, jumps):
+    ffmpeg("-i", clip, options, name)
+    ffmpeg("-i", name, "-c:v ffv1 whole.nut")
+    server = serve()
+    rows, whole = (analyze(video, "--start 2.25 --fps 20 --no-smoothing", *flags) for video, *flags in ((name, server.flag), ("whole.nut",)))
+    assert list(rows.frame) == list(whole.frame) and rows.frame[0] == 69
+    assert list(rows.timestamp) == pytest.approx(list(whole.timestamp), abs=1e-3)
+    assert_same_face(rows, whole, 0.02 if name == "a.avi" else 1e-9)
+    assert (server.metric('mien_stage_seconds_count{stage="decode"}') < 50) == jumps
+
+
+def test_a_joined_file_whose_settings_change(serve, clip):
+    ffmpeg("-i", clip, "-t 1 -c:v libx264 a.flv")
+    ffmpeg("-i", clip, "-t 1 -vf scale=400:300 -c:v libx264 -profile:v baseline -output_ts_offset 1.2 b.flv")
+    header_bytes = 13
+    Path("joined.flv").write_bytes(Path("a.flv").read_bytes() + Path("b.flv").read_bytes()[header_bytes:])
+    rows = analyze("joined.flv", serve().flag)
+    assert list(rows.frame.unique()) == list(range(1, 61)) and rows.success.iloc[-1] == 1
 
 
 def test_a_sequence_is_one_video_in_natural_order(clip):

@@ -135,7 +135,7 @@ def test_neutral_from_a_picture_a_range_and_a_table(clip, dyad):
     assert not analyze(clip, "--neutral", ASTRONAUT).AU12_c.any()
     assert not analyze(clip, "--neutral 2-3").AU12_c.any()
     assert "several faces" in mien("analyze", dyad, "--neutral 2-3", code=1).stderr
-    Path("n.csv").write_text(f"source;region;picture;start;end\n{dyad};left;{HOPPER};;\n{dyad};right;;2,5;3\n")
+    Path("n.csv").write_text(f"source;region;picture;start;end\n{dyad};left;{HOPPER};;\n{dyad};right;;2,5E+00;3\n")
     last = analyze(dyad, REGIONS, "--neutral n.csv").tail(2)
     assert list(last.AU12_c) == [1, 0] and last.filter(regex="_c$").iloc[1].sum() == 0
     assert "no row for it" in mien("analyze", clip, REGIONS, "--neutral n.csv", code=1).stderr

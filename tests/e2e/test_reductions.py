@@ -1,5 +1,7 @@
 """Each reduction against scikit-learn, or against SciPy on its definition."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -97,6 +99,16 @@ def test_more_features_than_samples():
     assert subspace_angles(reduce("pca", x, labels, x + 1), PCA(2).fit(x).transform(x + 1)).max() < 1e-3
     expected = (x + 1 - x.mean(0)) @ discriminants(x, labels, 0.5)
     assert subspace_angles(reduce("lda", x, labels, x + 1, "--shrinkage 0.5"), expected).max() < 1e-3
+
+
+def test_remarks_are_passed_over_and_a_gap_in_a_feature_is_not():
+    def embed(text, code=0):
+        Path("t.csv").write_text(text)
+        return train("reduce --method pca --fit t.csv", code=code)
+
+    remarked = embed("a;note;b\n1;;−2,5\n2;seen;4\n4;;1\n")
+    assert remarked.stdout == embed("a,b\n1,-2.5\n2,4\n4,1\n").stdout and '"note"' in remarked.stderr
+    assert 'line 3: b is a number here, but "NA" in line 2' in embed("a,b\n1,NA\n2,4\n4,1\n", 1).stderr
 
 
 def test_fishers_iris():

@@ -1,6 +1,7 @@
 """The command line against real servers, and what happens when they go away."""
 
 import io
+import os
 import shutil
 import signal
 import socket
@@ -22,6 +23,15 @@ def test_remote_equals_embedded(serve, dyad, name, codec):
     flags = ["analyze", name, HOPPER, "--landmarks"]
     embedded = mien(flags).stdout
     assert embedded.count("\n") > 130 and mien(flags, serve().flag).stdout == embedded
+
+
+def test_a_server_on_this_machine_is_not_reached_through_a_proxy(serve):
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        env = {**os.environ, "grpc_proxy": f"http://127.0.0.1:{proxy.getsockname()[1]}", "no_proxy": "", "no_grpc_proxy": ""}
+        mien("analyze", HOPPER, serve().flag, env=env)
+        proxy.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            proxy.accept()
 
 
 def test_video_travels_compressed(serve, clip):

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 from sklearn.metrics import f1_score, roc_auc_score
-from support import ASTRONAUT, DEFAULT_BUNDLE, HOPPER, analyze, ffmpeg, probabilities, table, train
+from support import ASTRONAUT, DEFAULT_BUNDLE, HOPPER, analyze, ffmpeg, mien, probabilities, table, train
 from training_faces import face, write_manifest
 
 
@@ -64,6 +64,25 @@ def test_a_wrong_manifest_names_the_cause(text, cause):
                                           ("method { region: 'mouth' }", '"mouth"'), ("action_unit { number: 1 }", "0 positives")])
 def test_a_wrong_recipe_names_the_cause(manifest, recipe, cause):
     assert cause in fit(recipe, code=1).stderr
+
+
+def test_a_recipe_as_editors_save_it(manifest):
+    recipe = '# Smiles\ndescription: "Café"\n'
+    Path("r.recipe").write_bytes(recipe.encode("cp1252"))
+    assert "not UTF-8" in train("fit faces.csv --recipe r.recipe -o m.mien", code=1).stderr
+    fit(recipe.replace("\n", "\r"))
+    assert "Café" in mien("models --model m.mien").stderr
+
+
+def test_scores_do_not_replace_the_bundle(manifest):
+    assert "replace the bundle" in fit("", flags="--scores ./m.mien", code=2).stderr
+
+
+def test_labels_after_a_lost_frame_are_not_used(clip):
+    ffmpeg("-i", clip, "-c copy -bsf:v", ["noise=amount=eq(n\\,40)"], "a.mp4")
+    Path("v.csv").write_text("path,subject,frame,AU12\na.mp4,a,5,1\na.mp4,a,70,0\n")
+    messages = train("evaluate", DEFAULT_BUNDLE, "v.csv", code=1).stderr
+    assert "1 of 2 rows used" in messages and "line 3, a.mp4: near frame" in messages
 
 
 def test_missing_and_faceless_pictures_are_listed(manifest):

@@ -108,7 +108,7 @@ std::vector<std::string> StreamSeeds() {
     *stream[0].mutable_config()->mutable_video() =
         ToMessage(demuxer.format()).value_or(v1::VideoFormat());
     while (const std::optional<Packet> packet = demuxer.Next())
-      ToMessage(*packet, *stream.emplace_back().mutable_packet());
+      ToMessage(*packet, stream.emplace_back());
   }
   std::vector<std::string> seeds;
   for (const std::vector<v1::AnalyzeRequest>& stream : streams) {

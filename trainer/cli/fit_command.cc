@@ -54,7 +54,11 @@ void RunFit(const FitArguments& arguments) {
                 .recipe = RecipeText(recipe),
                 .features = extraction.layout};
   RefuseToReplace(arguments.output, {arguments.manifest, arguments.recipe});
-  RefuseToReplace(arguments.scores, {arguments.manifest, arguments.recipe});
+  RefuseToReplace(arguments.scores, {arguments.manifest, arguments.recipe, arguments.landmarks});
+  if (!arguments.scores.empty() &&
+      AbsolutePath(arguments.scores) == AbsolutePath(arguments.output)) {
+    throw UsageError("--scores would replace the bundle");
+  }
   // Opened now, so that a path that cannot be written fails before the training.
   PendingFile output(arguments.output);
   const bool keep = !arguments.cache.empty();

@@ -18,20 +18,17 @@ struct FittingTable {
   std::vector<int> classes;
 };
 
-std::vector<size_t> FeatureColumns(const CsvReader& reader) {
-  return FindNumberColumns(reader, [](const std::string& name) { return name == "label"; });
-}
-
 FittingTable ReadFittingTable(const Path& path, bool supervised) {
   CsvReader reader(path);
-  const std::vector<size_t> columns = FeatureColumns(reader);
+  const NumberColumns numbers(reader, [](const std::string& name) { return name == "label"; });
+  const std::vector<size_t>& columns = numbers.indices();
   const size_t label = supervised ? reader.Column("label") : 0;
   FittingTable table;
   for (const size_t column : columns) table.names.push_back(reader.header()[column]);
   std::vector<float> values;
   std::map<std::string, int> classes;
-  while (reader.Next()) {
-    ReadNumbers(reader, columns, values);
+  while (table.classes.empty() || reader.Next()) {
+    numbers.Read(reader, values);
     std::string name = supervised ? reader.Text(label) : "all";
     if (name.empty() || (name != "none" && IsMissingValue(name))) reader.FailCell(label, "a class");
     // "1" and "1.0" are one class.

@@ -34,9 +34,11 @@ void RunStudyCommand(const StudyArguments& arguments) {
   ManifestOptions columns{.needs_pictures = !own};
   if (!arguments.fold_column.empty()) columns.group_columns = {arguments.fold_column};
   Manifest manifest = ReadManifest(arguments.manifest, columns);
-  std::vector<std::string> feature_sets =
-      own ? std::vector<std::string>{kOwnFeatures} : arguments.feature_sets;
-  feature_sets.erase(std::ranges::unique(feature_sets).begin(), feature_sets.end());
+  std::vector<std::string> feature_sets;
+  for (const std::string& name :
+       own ? std::vector<std::string>{kOwnFeatures} : arguments.feature_sets) {
+    if (std::ranges::count(feature_sets, name) == 0) feature_sets.push_back(name);
+  }
   StudyPlan plan = PlanStudy(recipe, ChooseUnits(recipe, manifest), feature_sets, reductions);
 
   const StoreOptions store{arguments.cache.empty() ? arguments.output / "cache" : arguments.cache,
@@ -46,7 +48,7 @@ void RunStudyCommand(const StudyArguments& arguments) {
           : ExtractDataset(std::move(manifest), LoadFaceModel(arguments),
                            PlanExtraction(plan.recipe, plan.candidates, arguments.threads), store);
   for (Candidate& candidate : plan.candidates) {
-    if (own) candidate.selection = {{{0, static_cast<int>(dataset.store->columns())}}};
+    if (own) candidate.selection = dataset.AllFeatures();
   }
   const Study study =
       RunStudy(dataset, std::move(plan), ChooseSplits(arguments, dataset, recipe.seed()),

@@ -19,6 +19,7 @@ struct Dataset {
   };
 
   const Manifest::Row& RowOf(int sample) const { return manifest.rows[samples[sample].row]; }
+  Selection AllFeatures() const { return {{{0, static_cast<int>(store->columns())}}}; }
   Matrix Read(std::span<const int> indices, const Selection& selection) const;
 
   Manifest manifest;

@@ -25,7 +25,7 @@ Dataset ReadOwnFeatures(Manifest manifest, const Path& table, const ManifestOpti
   CsvReader reader(table);
   std::set<std::string> others = {"path", "frame", "subject", "face_x", "face_y"};
   for (const std::string& name : columns.group_columns) others.insert(PlainName(name));
-  const std::vector<size_t> numbers = FindNumberColumns(reader, [&](const std::string& name) {
+  const NumberColumns numbers(reader, [&](const std::string& name) {
     return others.contains(name) || ParseLabelColumn(name).has_value();
   });
   const std::optional<size_t> path =
@@ -33,17 +33,18 @@ Dataset ReadOwnFeatures(Manifest manifest, const Path& table, const ManifestOpti
   const std::optional<size_t> frame = reader.FindColumn("frame");
 
   const size_t rows = manifest.rows.size();
-  std::string identity = fmt::format("{} {}", Sha256OfFile(table), fmt::join(numbers, " "));
+  std::string identity =
+      fmt::format("{} {}", Sha256OfFile(table), fmt::join(numbers.indices(), " "));
   Dataset dataset{std::move(manifest), SkippedRows(rows),
-                  store.Open(identity, std::ssize(numbers))};
+                  store.Open(identity, std::ssize(numbers.indices()))};
   std::map<RowPlace, int64_t> records;
   Progress progress("features", static_cast<double>(rows));
-  for (int index = 0; reader.Next(); ++index) {
+  for (int index = 0; index == 0 || reader.Next(); ++index) {
     const std::string key = Sha256(std::to_string(index));
     std::optional<FeatureStore::Record> record = dataset.store->Find(key);
     if (!record) {
       std::vector<float> values;
-      ReadNumbers(reader, numbers, values);
+      numbers.Read(reader, values);
       record = dataset.store->Add(key, 0, values);
     }
     const double number = frame ? std::clamp(reader.Number(*frame).value_or(0), 0.0, 2e9) : 0;

@@ -63,6 +63,8 @@ void ReadRecording(const Manifest& manifest, const Recording& recording, Skipped
     FrameReader reader(demuxer);
     for (int number = 1; !left.empty(); ++number) {
       const std::optional<Frame> frame = reader.Next();
+      // A lost frame would give every later one its neighbour's label.
+      if (!reader.damage().empty()) throw Error("near frame {}, {}", number, reader.damage());
       if (!frame) throw Error("the video has only {} frames", number - 1);
       size_t here = 0;
       while (here < left.size() && manifest.rows[left[here]].frame == number) ++here;

@@ -5,6 +5,7 @@
 
 #include <set>
 
+#include "common/json_text.h"
 #include "core/base/error.h"
 #include "core/face/shape.h"
 
@@ -39,6 +40,8 @@ void CheckMethod(const recipe::Method& method) {
 }
 
 void CheckRecipe(const recipe::Recipe& recipe) {
+  // Protobuf would write it into the bundle, and then refuse to read that.
+  if (!IsUtf8(recipe.description())) throw Error("its description is not UTF-8; save it as UTF-8");
   CheckRange("folds", recipe.folds(), 2, 100);
   CheckRange("degraded_copies", recipe.degraded_copies(), 0, 100);
   CheckRange("min_auc", recipe.min_auc(), 0, 1);
@@ -64,17 +67,14 @@ void CheckRecipe(const recipe::Recipe& recipe) {
 
 recipe::Recipe ParseRecipe(std::string_view text) {
   if (text.find('\0') != std::string_view::npos) throw Error("it is not UTF-8 text");
-  text = WithoutBom(text);
-  if (text.find('\r') != std::string_view::npos && text.find('\n') == std::string_view::npos) {
-    // A comment would run to the end of the file.
-    throw Error(
-        "its lines end in carriage returns alone; save it with Unix or Windows line endings");
-  }
+  std::string lines(WithoutBom(text));
+  // To Protobuf a carriage return does not end a comment.
+  if (lines.find('\n') == std::string::npos) std::ranges::replace(lines, '\r', '\n');
   FirstParseError error;
   google::protobuf::TextFormat::Parser parser;
   parser.RecordErrorsTo(&error);
   recipe::Recipe recipe;
-  if (!parser.ParseFromString(std::string(text), &recipe)) throw Error("{}", error.text);
+  if (!parser.ParseFromString(lines, &recipe)) throw Error("{}", error.text);
   CheckRecipe(recipe);
   return recipe;
 }

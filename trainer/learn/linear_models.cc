@@ -71,6 +71,7 @@ LinearMap TrainLiblinear(const Matrix& x, std::span<const int> classes,
                              .weight_label = weighted.data(),
                              .weight = weights.data(),
                              .init_sol = solution.data()};
+    if (const char* fault = check_parameter(&data, &settings)) throw Error("LIBLINEAR: {}", fault);
     const auto destroy = [](model* trained) { free_and_destroy_model(&trained); };
     const std::unique_ptr<model, decltype(destroy)> trained(train(&data, &settings), destroy);
     std::copy_n(trained->w, solution.size(), solution.begin());

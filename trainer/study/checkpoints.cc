@@ -32,8 +32,8 @@ std::vector<std::array<float, 3>> ViewEmbedding(const Dataset& dataset, const Ca
   }
   const std::vector<int> shown = StratifiedSample(classes, kPoints, MakeRng(1, kPoints));
   if (shown.empty()) return {};
-  const Selection all{{{0, static_cast<int>(dataset.store->columns())}}};
-  const Matrix points = Project(projection, dataset.Read(Pick(samples, shown), all));
+  const Matrix points =
+      Project(projection, dataset.Read(Pick(samples, shown), dataset.AllFeatures()));
   // A one-dimensional embedding is spread out at random.
   cv::RNG rng;
   std::vector<std::array<float, 3>> view(shown.size());
@@ -54,8 +54,7 @@ ModelFacts DescribeModel(const Dataset& dataset, const Candidate& candidate, con
   }
   constexpr int kRepeats = 10;
   const Scorer scorer({folded});
-  const Matrix face = dataset.Read(std::span(split.train).first(1),
-                                   {{{0, static_cast<int>(dataset.store->columns())}}});
+  const Matrix face = dataset.Read(std::span(split.train).first(1), dataset.AllFeatures());
   const double start = ThreadCpuSeconds();
   for (int i = 0; i < kRepeats; ++i) scorer.Score(face);
   ModelFacts facts{static_cast<double>(trial.classifiers.weights.cols()),

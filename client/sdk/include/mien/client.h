@@ -63,6 +63,9 @@ class Client {
   explicit Client(const ClientOptions& options = {});
   explicit Client(std::shared_ptr<grpc::Channel> channel, std::string token = {});
 
+  // After UNAVAILABLE, this tells a server that is full from one that cannot be reached.
+  bool IsConnected() const;
+
   v1::ListModelsResponse ListModels() const;
   // `picture` is a JPEG or PNG file.
   v1::AnalyzeImageResponse AnalyzeImage(std::string picture, const v1::Options& options = {}) const;

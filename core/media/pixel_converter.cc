@@ -1,0 +1,72 @@
+#include "core/media/pixel_converter.h"
+
+#include <opencv2/imgproc.hpp>
+
+extern "C" {
+#include <libavutil/pixdesc.h>
+}
+
+#include <array>
+#include <bit>
+
+#include "core/base/error.h"
+
+namespace mien {
+namespace {
+
+bool FirstPlaneIsEightBitLuma(const AVFrame& frame) {
+  constexpr uint64_t kNotLuma =
+      AV_PIX_FMT_FLAG_RGB | AV_PIX_FMT_FLAG_PAL | AV_PIX_FMT_FLAG_BITSTREAM;
+  const AVPixFmtDescriptor* format = av_pix_fmt_desc_get(static_cast<AVPixelFormat>(frame.format));
+  return (format->flags & kNotLuma) == 0 && format->comp[0].depth == 8 &&
+         format->comp[0].step == 1 && frame.linesize[0] >= frame.width;
+}
+
+bool IsDeepGrey(const AVFrame& frame) {
+  return frame.format == AV_PIX_FMT_GRAY16LE || frame.format == AV_PIX_FMT_GRAY16BE;
+}
+
+}  // namespace
+
+cv::Mat PixelConverter::Grey(const AVFrame& frame) {
+  // Limited-range luma is used as it is: every feature is blind to brightness and contrast.
+  if (FirstPlaneIsEightBitLuma(frame)) {
+    return cv::Mat1b(frame.height, frame.width, frame.data[0], frame.linesize[0]);
+  }
+  return IsDeepGrey(frame) ? FromDeepGrey(frame) : Convert(frame, AV_PIX_FMT_GRAY8, CV_8U);
+}
+
+cv::Mat PixelConverter::Bgr(const AVFrame& frame) {
+  if (!IsDeepGrey(frame)) return Convert(frame, AV_PIX_FMT_BGR24, CV_8UC3);
+  cv::Mat colour;
+  cv::cvtColor(FromDeepGrey(frame), colour, cv::COLOR_GRAY2BGR);
+  return colour;
+}
+
+// Laboratory cameras save 10 or 12 bits in the low end of 16, where they would read as black.
+cv::Mat PixelConverter::FromDeepGrey(const AVFrame& frame) {
+  const cv::Mat deep = Convert(frame, AV_PIX_FMT_GRAY16, CV_16U);
+  const auto brightest = static_cast<unsigned>(cv::norm(deep, cv::NORM_INF));
+  cv::Mat grey;
+  deep.convertTo(grey, CV_8U, 255.0 / (std::bit_ceil(std::max(brightest, 255U) + 1) - 1));
+  return grey;
+}
+
+cv::Mat PixelConverter::Convert(const AVFrame& frame, AVPixelFormat format, int type) {
+  scaler_.reset(sws_getCachedContext(
+      scaler_.release(), frame.width, frame.height, static_cast<AVPixelFormat>(frame.format),
+      frame.width, frame.height, format, SWS_BILINEAR, nullptr, nullptr, nullptr));
+  if (!scaler_) throw Error("the picture's pixel format is not supported");
+  const int* matrix = sws_getCoefficients(frame.colorspace);
+  sws_setColorspaceDetails(scaler_.get(), matrix, frame.color_range == AVCOL_RANGE_JPEG ? 1 : 0,
+                           matrix, 1, 0, 1 << 16, 1 << 16);
+  // libswscale writes whole vectors, past the end of a row.
+  cv::Mat padded(frame.height + 1, FFALIGN(frame.width + 32, 64), type);
+  const std::array<uint8_t*, 4> planes = {padded.data};
+  const std::array<int, 4> strides = {static_cast<int>(padded.step)};
+  sws_scale(scaler_.get(), frame.data, frame.linesize, 0, frame.height, planes.data(),
+            strides.data());
+  return padded({0, 0, frame.width, frame.height});
+}
+
+}  // namespace mien
