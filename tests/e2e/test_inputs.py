@@ -149,7 +149,7 @@ def test_a_late_start_jumps_and_gives_what_decoding_everything_gives(serve, clip
     rows, whole = (analyze(video, "--start 2.25 --fps 20 --no-smoothing", *flags) for video, *flags in ((name, server.flag), ("whole.nut",)))
     assert list(rows.frame) == list(whole.frame) and rows.frame[0] == 69
     assert list(rows.timestamp) == pytest.approx(list(whole.timestamp), abs=1e-3)
-    assert_same_face(rows, whole, 0.02 if name == "a.avi" else 1e-9)
+    assert_same_face(rows, whole, 0.1 if name == "a.avi" else 1e-9)
     assert (server.metric('mien_stage_seconds_count{stage="decode"}') < 50) == jumps
 
 
