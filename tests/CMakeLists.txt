@@ -24,5 +24,5 @@ mien_tests(server
   SOURCES server/model_repository_test.cc server/scheduler_test.cc server/stream_test.cc
   PRIVATE mien_stream)
 mien_tests(tools
-  SOURCES common/text_test.cc fuzz/mutation_test.cc trainer/learning_test.cc
-  PRIVATE mien_fuzz_targets)
+  SOURCES common/text_test.cc fuzz/mutation_test.cc trainer/learning_test.cc trainer/svm_test.cc
+  PRIVATE mien_fuzz_targets linear)

@@ -10,9 +10,7 @@
 namespace mien {
 namespace {
 
-// LIBLINEAR takes 16 bytes a value.
-constexpr Index kMostSvmValues = 24'000'000;
-constexpr Index kMostRidgeValues = 60'000'000;
+constexpr Index kMostClassifierValues = 60'000'000;
 constexpr Index kMostClassifierRows = 50'000;
 constexpr Index kGraphPcaDims = 150;
 
@@ -178,8 +176,7 @@ class GroupFitter {
                            const Space& space, bool& sampled) const {
     const bool ridge = method.classifier() == recipe::RIDGE;
     const bool by_intensity = ridge && !labels.intensity.empty();
-    const Index limit =
-        std::min(kMostClassifierRows, (ridge ? kMostRidgeValues : kMostSvmValues) / space.dims);
+    const Index limit = std::min(kMostClassifierRows, kMostClassifierValues / space.dims);
     const Labelled drawn = Draw(&labels, by_intensity, limit, sampled);
     const std::span<const double> cs(method.c().data(), method.c().size());
     if (!ridge) return FitSvms(space.read(drawn.samples), drawn.classes, cs);

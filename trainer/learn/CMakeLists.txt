@@ -1,4 +1,3 @@
 mien_library(learn
-  SOURCES calibration.cc linear_models.cc metrics.cc sampling.cc
-  PUBLIC mien_reduce
-  PRIVATE linear)
+  SOURCES calibration.cc linear_models.cc metrics.cc sampling.cc svm.cc
+  PUBLIC mien_reduce)

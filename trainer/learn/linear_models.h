@@ -11,8 +11,7 @@ namespace mien {
 // serves every embedding; the map takes them as they were. C weighs the mean loss against the
 // squared weights, and so means the same for any number of samples.
 
-// LIBLINEAR's primal L2-loss SVM, which is repeatable. `classes` are 0 and 1, and weigh the same in
-// all. Scores are positive for class 1.
+// `classes` are 0 and 1, and weigh the same in all. Scores are positive for class 1.
 LinearMap FitSvms(Matrix x, std::span<const int> classes, std::span<const double> cs);
 
 LinearMap FitRidges(Matrix x, std::span<const float> targets, std::span<const double> cs);
