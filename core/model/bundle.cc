@@ -41,9 +41,10 @@ Projection::Step LoadStep(const stored::Projection& message) {
       return LinearMap{LoadMatrix(message.linear().weights()),
                        LoadVector(message.linear().offset())};
     case stored::Projection::kKernel:
-      return KernelMap{LoadMatrix(message.kernel().references()), Finite(message.kernel().gamma())};
+      return KernelMap{References(LoadMatrix(message.kernel().references())),
+                       Finite(message.kernel().gamma())};
     case stored::Projection::kNeighbours:
-      return NeighbourMap{LoadMatrix(message.neighbours().references()),
+      return NeighbourMap{References(LoadMatrix(message.neighbours().references())),
                           LoadMatrix(message.neighbours().embeddings()),
                           static_cast<int>(message.neighbours().count())};
     case stored::Projection::STEP_NOT_SET: break;
@@ -64,12 +65,12 @@ void StoreStep(const LinearMap& map, stored::Projection& message) {
 }
 
 void StoreStep(const KernelMap& map, stored::Projection& message) {
-  StoreMatrix(map.references, message.mutable_kernel()->mutable_references());
+  StoreMatrix(map.references.rows(), message.mutable_kernel()->mutable_references());
   message.mutable_kernel()->set_gamma(map.gamma);
 }
 
 void StoreStep(const NeighbourMap& map, stored::Projection& message) {
-  StoreMatrix(map.references, message.mutable_neighbours()->mutable_references());
+  StoreMatrix(map.references.rows(), message.mutable_neighbours()->mutable_references());
   StoreMatrix(map.embeddings, message.mutable_neighbours()->mutable_embeddings());
   message.mutable_neighbours()->set_count(map.count);
 }

@@ -24,18 +24,16 @@ Matrix Apply(const LinearMap& map, const Matrix& rows) {
 }
 
 Matrix Apply(const KernelMap& map, const Matrix& rows) {
-  Matrix kernel = SquaredDistances(rows, map.references);
-  kernel = (kernel.array() * -map.gamma).exp();
-  return kernel;
+  return GaussianKernel(map.references.SquaredDistances(rows), map.gamma);
 }
 
 Matrix Apply(const NeighbourMap& map, const Matrix& rows) {
-  const Matrix distances = SquaredDistances(rows, map.references);
+  const Matrix distances = map.references.SquaredDistances(rows);
   Matrix embedded(rows.rows(), map.embeddings.cols());
   for (Index i = 0; i < rows.rows(); ++i) {
     const std::vector<int> neighbours =
         Nearest({distances.row(i).data(), static_cast<size_t>(distances.cols())}, map.count);
-    const Matrix offsets = map.references(neighbours, Eigen::all).rowwise() - rows.row(i);
+    const Matrix offsets = map.references.rows()(neighbours, Eigen::all).rowwise() - rows.row(i);
     const Matrix local_gram = offsets * offsets.transpose();
     const Matrix known = map.embeddings(neighbours, Eigen::all);
     embedded.row(i) = RebuildingWeights(local_gram.cast<double>()) * known;
@@ -59,21 +57,23 @@ Index Outputs(const LinearMap& map, Index inputs) {
 }
 
 Index Outputs(const KernelMap& map, Index inputs) {
-  return map.references.cols() == inputs && map.gamma > 0 ? map.references.rows() : 0;
+  return map.references.rows().cols() == inputs && map.gamma > 0 ? map.references.rows().rows() : 0;
 }
 
 Index Outputs(const NeighbourMap& map, Index inputs) {
-  const Index references = map.references.rows();
-  return map.references.cols() == inputs && map.embeddings.rows() == references && map.count > 0 &&
-                 map.count <= references
+  const Index references = map.references.rows().rows();
+  return map.references.rows().cols() == inputs && map.embeddings.rows() == references &&
+                 map.count > 0 && map.count <= references
              ? map.embeddings.cols()
              : 0;
 }
 
 Index Stored(const Selection& /*selection*/) { return 0; }
 Index Stored(const LinearMap& map) { return map.weights.size(); }
-Index Stored(const KernelMap& map) { return map.references.size(); }
-Index Stored(const NeighbourMap& map) { return map.references.size() + map.embeddings.size(); }
+Index Stored(const KernelMap& map) { return map.references.rows().size(); }
+Index Stored(const NeighbourMap& map) {
+  return map.references.rows().size() + map.embeddings.size();
+}
 
 }  // namespace
 
@@ -110,12 +110,16 @@ Matrix Project(const Projection::Pointer& projection, Matrix rows) {
   return projection->ApplyStep(Project(projection->input, std::move(rows)));
 }
 
-Matrix SquaredDistances(const Matrix& rows, const Matrix& references) {
-  Matrix distances = rows * references.transpose();
-  const RowVector reference_norms = references.rowwise().squaredNorm();
-  for (Index i = 0; i < rows.rows(); ++i) {
+Matrix GaussianKernel(Matrix squared_distances, float gamma) {
+  squared_distances = (squared_distances.array() * -gamma).exp();
+  return squared_distances;
+}
+
+Matrix References::SquaredDistances(const Matrix& samples) const {
+  Matrix distances = samples * rows_.transpose();
+  for (Index i = 0; i < samples.rows(); ++i) {
     distances.row(i) =
-        ((reference_norms - 2 * distances.row(i)).array() + rows.row(i).squaredNorm()).max(0);
+        ((norms_ - 2 * distances.row(i)).array() + samples.row(i).squaredNorm()).max(0);
   }
   return distances;
 }

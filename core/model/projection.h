@@ -31,13 +31,29 @@ struct LinearMap {
   RowVector offset;
 };
 
+// Training samples that new ones are compared with.
+class References {
+ public:
+  References() = default;
+  explicit References(Matrix rows)
+      : rows_(std::move(rows)), norms_(rows_.rowwise().squaredNorm()) {}
+
+  const Matrix& rows() const { return rows_; }
+  // One row for each of `samples`, one column for each reference.
+  Matrix SquaredDistances(const Matrix& samples) const;
+
+ private:
+  Matrix rows_;
+  RowVector norms_;
+};
+
 struct KernelMap {
-  Matrix references;
+  References references;
   float gamma = 0;
 };
 
 struct NeighbourMap {
-  Matrix references;
+  References references;
   Matrix embeddings;
   int count = 0;
 };
@@ -64,8 +80,7 @@ struct Projection {
 // The whole chain on each row. A null projection changes nothing.
 Matrix Project(const Projection::Pointer& projection, Matrix rows);
 
-// One row for each of `rows`, one column for each of `references`.
-Matrix SquaredDistances(const Matrix& rows, const Matrix& references);
+Matrix GaussianKernel(Matrix squared_distances, float gamma);
 
 // The indices of the `count` smallest distances, nearest first.
 std::vector<int> Nearest(std::span<const float> distances, int count);

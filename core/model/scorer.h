@@ -3,7 +3,9 @@
 #include <span>
 #include <vector>
 
-#include "core/model/projection.h"
+#include <optional>
+
+#include "core/model/kernel_bank.h"
 
 namespace mien {
 
@@ -28,14 +30,19 @@ class Scorer {
 
  private:
   struct Stage {
+    // Null for the features, and where the input's bank does the work.
     Projection::Pointer projection;
     // An earlier stage.
     size_t input = 0;
     std::vector<Index> classifiers;
     Matrix weights;
+    // The later stages that are kernel maps of this one.
+    std::vector<size_t> kernels;
+    std::optional<KernelBank> bank;
   };
 
   size_t StageOf(const Projection::Pointer& projection);
+  void PoolKernels(Stage& input);
 
   // The first is the features themselves.
   std::vector<Stage> stages_{1};

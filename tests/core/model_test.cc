@@ -27,6 +27,23 @@ TEST(Scorer, GivesWhatTheUnfoldedChainGives) {
   EXPECT_TRUE(Scorer(bundle.classifiers).Score(features).col(1).isApprox(expected, 1e-4F));
 }
 
+TEST(Scorer, KernelsThatShareReferencesGiveWhatEachGivesAlone) {
+  const Matrix faces = Matrix::Random(9, 5);
+  const Matrix features = Matrix::Random(3, 5);
+  std::vector<Classifier> classifiers;
+  for (const int first : {0, 3, 1}) {
+    const KernelMap map{References(faces.middleRows(first, 6)),
+                        0.1F * static_cast<float>(1 + first)};
+    classifiers.push_back({Projection::Chain({}, map), RowVector::Random(6)});
+  }
+  const Matrix scores = Scorer(classifiers).Score(features);
+  for (Index i = 0; i < scores.cols(); ++i) {
+    const Eigen::VectorXf alone =
+        Project(classifiers[i].projection, features) * classifiers[i].weights.transpose();
+    EXPECT_TRUE(scores.col(i).isApprox(alone, 1e-4F));
+  }
+}
+
 TEST(Bundle, KeepsEverythingAndStoresASharedProjectionOnce) {
   const std::string bytes = SerializeBundle(UnfoldedBundle());
   const Bundle read = ParseBundle(bytes);

@@ -140,10 +140,11 @@ std::vector<std::string> BundleSeeds() {
   const Projection::Pointer linear =
       Projection::Chain(Projection::Chain({}, Selection{{{1, 4}}}),
                         LinearMap{Matrix::Random(2, 3), RowVector::Ones(2)});
-  bundle.classifiers = {
-      {Projection::Chain(linear, KernelMap{Matrix::Random(3, 2), 1}), RowVector::Ones(3)},
-      {Projection::Chain(linear, NeighbourMap{Matrix::Random(4, 2), Matrix::Random(4, 1), 2}),
-       RowVector::Ones(1)}};
+  bundle.classifiers = {{Projection::Chain(linear, KernelMap{References(Matrix::Random(3, 2)), 1}),
+                         RowVector::Ones(3)},
+                        {Projection::Chain(linear, NeighbourMap{References(Matrix::Random(4, 2)),
+                                                                Matrix::Random(4, 1), 2}),
+                         RowVector::Ones(1)}};
   bundle.action_units = {{.number = 1, .knot_log_odds = {0, 1}, .knot_intensities = {0, 3}},
                          {.number = 2}};
   v1::bundle::File file;

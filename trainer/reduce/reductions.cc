@@ -75,7 +75,7 @@ Matrix GraphDirections(const Matrix& x, std::span<const int> classes,
          span;
 }
 
-NeighbourMap FitLle(Matrix x, const RowVector& mean, const ReductionOptions& options) {
+NeighbourMap FitLle(const Matrix& x, References references, const ReductionOptions& options) {
   const Index size = x.rows();
   const Matrix distances = PairwiseDistances(x);
   const int count = NeighbourCount(x, options);
@@ -96,15 +96,14 @@ NeighbourMap FitLle(Matrix x, const RowVector& mean, const ReductionOptions& opt
     cost(members, members) += row * row.transpose();
   }
   const Matrix vectors = BottomEigenpairs(std::move(cost), options.dims).vectors;
-  x.rowwise() += mean;
-  return {std::move(x), vectors.transpose() * std::sqrt(static_cast<float>(size)), count};
+  return {std::move(references), vectors.transpose() * std::sqrt(static_cast<float>(size)), count};
 }
 
-Projection::Pointer FitKernel(Projection::Pointer input, Matrix x, const RowVector& mean,
+Projection::Pointer FitKernel(Projection::Pointer input, const Matrix& x, References references,
                               std::span<const int> classes, const ReductionOptions& options) {
   Matrix kernel = PairwiseDistances(x);
   const auto gamma = static_cast<float>(options.kernel_scale / kernel.rowwise().mean().mean());
-  kernel = (kernel.array() * -gamma).exp();
+  kernel = GaussianKernel(std::move(kernel), gamma);
   const RowVector kernel_mean = CentreRows(kernel);
   kernel.colwise() -= kernel.rowwise().mean().eval();
 
@@ -118,9 +117,9 @@ Projection::Pointer FitKernel(Projection::Pointer input, Matrix x, const RowVect
   // With rows that sum to 0, centring a new sample's kernel values is just an offset.
   coefficients.colwise() -= coefficients.rowwise().mean().eval();
   RowVector offset = -kernel_mean * coefficients.transpose();
-  x.rowwise() += mean;
-  return Projection::Chain(Projection::Chain(std::move(input), KernelMap{std::move(x), gamma}),
-                           LinearMap{std::move(coefficients), std::move(offset)});
+  return Projection::Chain(
+      Projection::Chain(std::move(input), KernelMap{std::move(references), gamma}),
+      LinearMap{std::move(coefficients), std::move(offset)});
 }
 
 }  // namespace
@@ -164,13 +163,15 @@ Projection::Pointer FitReduction(Projection::Pointer input, Matrix samples,
     return Projection::Chain(std::move(input),
                              FitPca(std::move(samples), {.energy = 1, .max_dims = options.dims}));
   }
+  // Bit for bit as they came, so that the server finds those that AUs share.
+  References references = Folds(options.method) ? References() : References(samples);
   const RowVector mean = CentreRows(samples);
   if (samples.isZero(0)) throw Error("every sample has the same features");
   if (options.method == Reduction::kLle) {
-    return Projection::Chain(std::move(input), FitLle(std::move(samples), mean, options));
+    return Projection::Chain(std::move(input), FitLle(samples, std::move(references), options));
   }
   if (!Folds(options.method))
-    return FitKernel(std::move(input), std::move(samples), mean, classes, options);
+    return FitKernel(std::move(input), samples, std::move(references), classes, options);
   Matrix directions = options.method == Reduction::kLda
                           ? LdaDirections(samples, classes, options)
                           : GraphDirections(samples, classes, options);
