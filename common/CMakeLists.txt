@@ -1,6 +1,6 @@
 mien_library(common
-  SOURCES credentials.cc csv_reader.cc csv_row.cc json_text.cc page.cc program.cc progress.cc
-          signals.cc token_file.cc
+  SOURCES console.cc credentials.cc csv_reader.cc csv_row.cc json_text.cc page.cc program.cc
+          progress.cc signals.cc token_file.cc
   PUBLIC mien_base CLI11::CLI11 nlohmann_json::nlohmann_json
   PRIVATE csv opencv PkgConfig::openblas)
 target_compile_definitions(mien_common PRIVATE MIEN_VERSION="${PROJECT_VERSION}")

@@ -8,9 +8,9 @@
 #include <cstdio>
 #include <string>
 
+#include "common/console.h"
 #include "common/credentials.h"
 #include "core/base/error.h"
-#include "core/base/files.h"
 
 // Ends OpenBLAS's idle threads, which would spin for a tenth of a second. Only its pthread build
 // has them.
@@ -74,30 +74,6 @@ void AlsoFromEnvironment(CLI::Option& option) {
   std::string name = "MIEN_" + option.get_lnames().front();
   for (char& letter : name) letter = letter == '-' ? '_' : static_cast<char>(std::toupper(letter));
   option.envname(name);
-}
-
-std::string Printable(std::string_view raw) {
-  std::string text;
-  for (const char letter : raw) {
-    if (std::iscntrl(static_cast<unsigned char>(letter)) != 0) {
-      text += fmt::format("\\x{:02x}", letter);
-    } else {
-      text += letter;
-    }
-  }
-  return text;
-}
-
-void Say(std::string_view line) {
-  // On a terminal, a progress bar may hold the line.
-  const std::string text = (isatty(STDERR_FILENO) != 0 ? "\r\x1B[K" : "") + Printable(line) + '\n';
-  static_cast<void>(std::fputs(text.c_str(), stderr));
-}
-
-void Print(std::string_view text) {
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
-    throw Error("cannot write to standard output: {}", LastSystemError());
-  }
 }
 
 }  // namespace mien

@@ -1,8 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <string>
-#include <string_view>
 
 namespace CLI {
 class App;
@@ -23,14 +21,5 @@ int RunProgram(const char* name, const char* summary, int argc, char** argv,
 
 // Lets MIEN_MAX_FACES stand in for --max-faces.
 void AlsoFromEnvironment(CLI::Option& option);
-
-// With its control characters spelled out, so that a terminal shows and does not obey them.
-std::string Printable(std::string_view raw);
-
-// One printable line on stderr.
-void Say(std::string_view line);
-
-// Data for stdout. Throws if it cannot be written.
-void Print(std::string_view text);
 
 }  // namespace mien

@@ -3,8 +3,8 @@
 
 #include "client/cli/commands.h"
 #include "client/inputs/video_sender.h"
+#include "common/console.h"
 #include "common/csv_row.h"
-#include "common/program.h"
 #include "core/base/error.h"
 #include "core/base/parallel.h"
 #include "core/demux/frame_reader.h"

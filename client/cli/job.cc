@@ -1,89 +1,12 @@
 #include "client/cli/job.h"
 
-#include "client/outputs/episodes.h"
-#include "client/outputs/overlay.h"
-#include "client/outputs/result_rows.h"
-#include "client/outputs/timeline.h"
-#include "common/program.h"
+#include "client/cli/recorder.h"
+#include "common/console.h"
 #include "common/signals.h"
 #include "core/base/error.h"
 
 namespace mien {
 namespace {
-
-// An input's part of each shared output.
-struct Parts {
-  std::array<std::optional<OrderedOutput::Part>*, 3> all() { return {&results, &events, &summary}; }
-
-  std::optional<OrderedOutput::Part> results;
-  std::optional<OrderedOutput::Part> events;
-  std::optional<OrderedOutput::Part> summary;
-};
-
-// Hands each result of one try at an input to the outputs.
-class Recorder {
- public:
-  // `own_file` is null unless there is an --out-dir.
-  Recorder(const Run& run, const Input& input, Parts& parts, PendingFile* own_file, Record& record)
-      : run_(run), input_(input), parts_(parts), own_file_(own_file), record_(record) {
-    // The page's size, shared out among the inputs.
-    constexpr size_t kReportCells = 16'000'000;
-    if (run.events || run.summary) episodes_.emplace(run.layout, input.name);
-    if (!run.arguments.report.empty())
-      timeline_.emplace(run.layout, kReportCells / run.inputs.size());
-    if (!run.arguments.overlay.empty()) overlay_.emplace(run.layout, input, run.arguments.overlay);
-  }
-
-  void Add(const v1::FrameResult& result) {
-    text_.clear();
-    if (own_file_ != nullptr && !run_.json_lines && record_.frames + record_.dropped == 0)
-      text_ = CsvHeader(run_.layout);
-    ++(result.dropped() ? record_.dropped : record_.frames);
-    if (std::ranges::any_of(result.faces(), &v1::Face::success)) ++record_.frames_with_face;
-    (run_.json_lines ? AppendJsonLine : AppendCsvRows)(run_.layout, input_.name, result, text_);
-    if (parts_.results) parts_.results->Write(text_);
-    if (own_file_ != nullptr) own_file_->Write(text_);
-    if (own_file_ != nullptr && input_.is_live()) own_file_->Flush();
-    text_.clear();
-    if (episodes_) episodes_->Add(result, text_);
-    WriteEvents();
-    if (timeline_) timeline_->Add(result);
-    if (overlay_) overlay_->Add(result);
-    if (run_.bars) run_.bars->Show(input_.name, result);
-  }
-
-  void Finish() {
-    text_.clear();
-    if (episodes_) episodes_->Finish(text_);
-    WriteEvents();
-    if (parts_.events) record_.pieces["events"] = std::move(events_);
-    if (episodes_) record_.pieces["summary"] = episodes_->Summary();
-    if (timeline_) record_.pieces["report"] = timeline_->ToJson(input_.name);
-    if (overlay_) overlay_->Finish();
-  }
-
- private:
-  void WriteEvents() {
-    if (!parts_.events) return;
-    // Under --out-dir they go through the record, which a second run can use again.
-    if (own_file_ != nullptr && !input_.is_live()) {
-      events_ += text_;
-    } else {
-      parts_.events->Write(text_);
-    }
-  }
-
-  const Run& run_;
-  const Input& input_;
-  Parts& parts_;
-  PendingFile* own_file_;
-  Record& record_;
-  std::optional<Episodes> episodes_;
-  std::optional<Timeline> timeline_;
-  std::optional<Overlay> overlay_;
-  std::string text_;
-  std::string events_;
-};
 
 class Job {
  public:

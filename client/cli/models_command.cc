@@ -1,6 +1,6 @@
 #include "client/cli/commands.h"
+#include "common/console.h"
 #include "common/csv_row.h"
-#include "common/program.h"
 
 namespace mien {
 

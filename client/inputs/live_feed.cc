@@ -1,6 +1,6 @@
 #include "client/inputs/feed.h"
 #include "client/inputs/video_sender.h"
-#include "common/program.h"
+#include "common/console.h"
 #include "common/signals.h"
 #include "core/base/error.h"
 

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <span>
 
-#include "common/program.h"
+#include "common/console.h"
 #include "core/base/error.h"
 #include "core/base/files.h"
 

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "common/program.h"
+#include "common/console.h"
 #include "core/base/error.h"
 
 namespace mien {

@@ -3,6 +3,7 @@
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/credentials.h>
 
+#include <algorithm>
 #include <condition_variable>
 #include <optional>
 #include <thread>
@@ -173,7 +174,14 @@ bool RpcError::IsTransient() const {
 Client::Client(const ClientOptions& options) : Client(Connect(options), options.token) {}
 
 Client::Client(std::shared_ptr<grpc::Channel> channel, std::string token)
-    : channel_(std::move(channel)), token_(std::move(token)) {}
+    : channel_(std::move(channel)), token_(std::move(token)) {
+  // gRPC would abort the program.
+  if (std::any_of(token_.begin(), token_.end(),
+                  [](char letter) { return letter < ' ' || letter > '~'; })) {
+    throw RpcError(
+        {grpc::StatusCode::INVALID_ARGUMENT, "the token must be ASCII, without a line break"});
+  }
+}
 
 bool Client::IsConnected() const { return channel_->GetState(false) == GRPC_CHANNEL_READY; }
 

@@ -20,16 +20,21 @@ File OpenFile(const Path& path, const char* mode) {
 }
 
 std::string ReadFile(const Path& path) {
-  const File file = OpenFile(path, "rb");
   std::string contents;
+  ReadBlocks(path, [&](std::string_view block) { contents += block; });
+  return contents;
+}
+
+void ReadBlocks(const Path& path, const std::function<void(std::string_view)>& use) {
+  const File file = OpenFile(path, "rb");
   std::array<char, 1 << 16> block;
   while (std::feof(file.get()) == 0) {
-    contents.append(block.data(), std::fread(block.data(), 1, block.size(), file.get()));
+    const size_t size = std::fread(block.data(), 1, block.size(), file.get());
     if (std::ferror(file.get()) != 0) {
       throw Error("cannot read {}: {}", path.string(), LastSystemError());
     }
+    use({block.data(), size});
   }
-  return contents;
 }
 
 void WriteFile(const Path& path, std::string_view contents) {

@@ -2,6 +2,7 @@
 
 #include <cstdio>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -21,6 +22,7 @@ std::string LastSystemError();
 
 File OpenFile(const Path& path, const char* mode);
 std::string ReadFile(const Path& path);
+void ReadBlocks(const Path& path, const std::function<void(std::string_view)>& use);
 // Replaces `path` in one step, so that no reader sees half of it.
 void WriteFile(const Path& path, std::string_view contents);
 // Throws if `output` is one of `inputs`, under any name.

@@ -4,7 +4,6 @@
 #include <openssl/evp.h>
 
 #include <array>
-#include <vector>
 
 #include "core/base/error.h"
 
@@ -37,15 +36,8 @@ std::string Sha256(std::string_view bytes) {
 }
 
 std::string Sha256OfFile(const Path& path) {
-  const File file = OpenFile(path, "rb");
   Digest digest;
-  std::vector<char> block(1 << 16);
-  while (std::feof(file.get()) == 0) {
-    digest.Add({block.data(), std::fread(block.data(), 1, block.size(), file.get())});
-    if (std::ferror(file.get()) != 0) {
-      throw Error("cannot read {}: {}", path.string(), LastSystemError());
-    }
-  }
+  ReadBlocks(path, [&](std::string_view block) { digest.Add(block); });
   return digest.Finish();
 }
 

@@ -7,10 +7,10 @@
 #include <numbers>
 #include <numeric>
 
+#include "core/base/log_odds.h"
+
 namespace mien {
 namespace {
-
-float Sigmoid(float log_odds) { return 1 / (1 + std::exp(-log_odds)); }
 
 // 0.5 at `limit`, and 1 from `safe` on.
 float Ramp(float value, float limit, float safe) {
@@ -62,12 +62,12 @@ FaceFit Assess(const LandmarkModel& model, cv::Size picture, const AlignedFace& 
   const float in_picture = ShareInPicture(fit.shape, picture);
   const float width = std::abs(aligned.image_from_crop.factor) * BoundingBox(model.mean).width;
   fit.presence =
-      std::min({Sigmoid(fit.log_odds), Ramp(in_picture, 0.6F, 0.8F), Ramp(width, 15, 20)});
-  fit.confidence =
-      std::min({fit.presence, Sigmoid(checks[LandmarkModel::kEyesUncovered]),
-                Sigmoid(checks[LandmarkModel::kMouthUncovered]), Ramp(in_picture, 0.8F, 0.95F),
-                Ramp(std::abs(fit.yaw_deg), 50, 35), Ramp(std::abs(fit.pitch_deg), 40, 25),
-                Ramp(width, 36, 50), Ramp(Contrast(aligned.crop), 2.5F, 5)});
+      std::min({ToProbability(fit.log_odds), Ramp(in_picture, 0.6F, 0.8F), Ramp(width, 15, 20)});
+  fit.confidence = std::min({fit.presence, ToProbability(checks[LandmarkModel::kEyesUncovered]),
+                             ToProbability(checks[LandmarkModel::kMouthUncovered]),
+                             Ramp(in_picture, 0.8F, 0.95F), Ramp(std::abs(fit.yaw_deg), 50, 35),
+                             Ramp(std::abs(fit.pitch_deg), 40, 25), Ramp(width, 36, 50),
+                             Ramp(Contrast(aligned.crop), 2.5F, 5)});
 
   for (size_t at = 0; at < fit.appearance.size(); at += kSiftSize) {
     float* values = &fit.appearance[at];

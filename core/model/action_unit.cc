@@ -63,13 +63,6 @@ std::set<int> ParseActionUnits(const std::vector<std::string>& texts) {
   return numbers;
 }
 
-float ToProbability(float log_odds) { return 1 / (1 + std::exp(-log_odds)); }
-
-float ToLogOdds(float probability) {
-  const float inside = std::clamp(probability, 1e-30F, 1 - 1e-7F);
-  return std::log(inside / (1 - inside));
-}
-
 ActionUnitResult ActionUnit::Judge(float log_odds, bool was_present) const {
   ActionUnitResult result{.probability = ToProbability(log_odds)};
   result.present = result.probability >= (was_present ? off_threshold : on_threshold);

@@ -6,9 +6,10 @@
 #include <string_view>
 #include <vector>
 
+#include "core/base/log_odds.h"
+
 namespace mien {
 
-inline constexpr int kEyesClosed = 43;
 inline constexpr int kBlink = 45;
 
 // "AU04"
@@ -19,9 +20,6 @@ std::string_view ActionUnitName(int number);
 std::optional<int> ParseActionUnit(std::string_view text);
 // The same for the values of a flag. Throws at one that is no AU.
 std::set<int> ParseActionUnits(const std::vector<std::string>& texts);
-
-float ToProbability(float log_odds);
-float ToLogOdds(float probability);
 
 // Cross-validated over the training subjects.
 struct Accuracy {

@@ -12,7 +12,9 @@ namespace {
 using BidiReactor = grpc::ServerBidiReactor<v1::AnalyzeRequest, v1::AnalyzeResponse>;
 
 grpc::Status ToStatus(const Ending& ending) {
-  return {static_cast<grpc::StatusCode>(ending.code), ending.message};
+  // Clients refuse trailers past 8 kB, and a byte may take three.
+  constexpr size_t kLongestMessage = 2000;
+  return {static_cast<grpc::StatusCode>(ending.code), ending.message.substr(0, kLongestMessage)};
 }
 
 class Refusal : public BidiReactor {

@@ -5,8 +5,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "common/console.h"
 #include "common/json_text.h"
-#include "common/program.h"
 
 namespace mien {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "common/console.h"
 #include "common/program.h"
 #include "core/base/error.h"
 #include "core/base/parallel.h"

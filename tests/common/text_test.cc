@@ -1,11 +1,11 @@
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
+#include "common/console.h"
 #include "common/credentials.h"
 #include "common/csv_reader.h"
 #include "common/csv_row.h"
 #include "common/loopback.h"
-#include "common/program.h"
 #include "tests/support/scenes.h"
 
 namespace mien {

@@ -1,3 +1,4 @@
+#include "common/console.h"
 #include "common/csv_row.h"
 #include "common/program.h"
 #include "core/base/error.h"

@@ -1,3 +1,4 @@
+#include "common/console.h"
 #include "common/program.h"
 #include "core/base/error.h"
 #include "core/media/jpeg.h"

@@ -1,5 +1,5 @@
+#include "common/console.h"
 #include "common/csv_row.h"
-#include "common/program.h"
 #include "core/model/bundle.h"
 #include "trainer/cli/commands.h"
 #include "trainer/landmarks/landmark_training.h"

@@ -1,7 +1,7 @@
 #include <map>
 
+#include "common/console.h"
 #include "common/csv_row.h"
-#include "common/program.h"
 #include "core/base/error.h"
 #include "trainer/cli/commands.h"
 #include "trainer/data/number_columns.h"

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "common/program.h"
+#include "common/console.h"
 
 namespace mien {
 

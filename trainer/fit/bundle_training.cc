@@ -1,6 +1,6 @@
 #include "trainer/fit/bundle_training.h"
 
-#include "common/program.h"
+#include "common/console.h"
 #include "common/progress.h"
 #include "core/base/error.h"
 #include "core/base/parallel.h"

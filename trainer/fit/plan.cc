@@ -1,6 +1,6 @@
 #include "trainer/fit/plan.h"
 
-#include "common/program.h"
+#include "common/console.h"
 #include "core/base/error.h"
 #include "core/model/action_unit.h"
 #include "trainer/fit/regions.h"
