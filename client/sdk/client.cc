@@ -176,8 +176,7 @@ Client::Client(const ClientOptions& options) : Client(Connect(options), options.
 Client::Client(std::shared_ptr<grpc::Channel> channel, std::string token)
     : channel_(std::move(channel)), token_(std::move(token)) {
   // gRPC would abort the program.
-  if (std::any_of(token_.begin(), token_.end(),
-                  [](char letter) { return letter < ' ' || letter > '~'; })) {
+  if (std::ranges::any_of(token_, [](char letter) { return letter < ' ' || letter > '~'; })) {
     throw RpcError(
         {grpc::StatusCode::INVALID_ARGUMENT, "the token must be ASCII, without a line break"});
   }

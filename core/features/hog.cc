@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numbers>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/features/hog.cc"
@@ -26,7 +27,8 @@ HWY_INLINE FloatVector NearestDirection(FloatVector dx, FloatVector dy) {
   const auto zero = hn::Zero(d);
   const auto half_turn = hn::Set(d, kOrientations);
   auto steps = zero;
-  for (const float tangent : {0.176327F, 0.577350F, 1.191754F, 2.747477F}) {
+  // Of 10, 30, 50 and 70 degrees.
+  for (const float tangent : {0.176327F, std::numbers::inv_sqrt3_v<float>, 1.191754F, 2.747477F}) {
     const auto steeper = hn::Gt(hn::Abs(dy), hn::Mul(hn::Abs(dx), hn::Set(d, tangent)));
     steps = hn::Add(steps, hn::IfThenElseZero(steeper, hn::Set(d, 1)));
   }
