@@ -18,7 +18,10 @@ std::pair<CLI::App&, Arguments&> AddCommand(CLI::App& app, const char* name, con
 // A flag whose one word holds values between commas.
 inline CLI::Option* AddList(CLI::App& command, const char* flag, std::vector<std::string>& values,
                             const char* help) {
-  return command.add_option(flag, values, help)->delimiter(',')->allow_extra_args(false);
+  return command.add_option(flag, values, help)
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->transform([](const std::string& value) { return CLI::detail::trim_copy(value); });
 }
 
 }  // namespace mien

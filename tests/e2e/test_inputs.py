@@ -196,6 +196,10 @@ def test_the_same_frames_through_a_pipe_are_equal(clip):
     assert np.array_equal(probabilities(live), probabilities(analyze(clip)))
 
 
+def test_a_list_may_have_spaces():
+    assert list(analyze(HOPPER, ["--aus", "6, AU12"]).filter(regex="_p$")) == ["AU06_p", "AU12_p"]
+
+
 @pytest.mark.parametrize("flags,cause", [
     ("--aus 23", "no AU23"), ("--aus smile", "not an AU"), ("--no-such-flag", "no-such-flag"), ("--start 2 --end 1", "--end"),
     ("--region a=1,2,3", "--region"), ("--neutral 5-1", "--neutral"), ("--min-face 3", "min_face"), ("--overlay a.gif", "--overlay")])
