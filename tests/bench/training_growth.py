@@ -4,6 +4,7 @@ import argparse
 import csv
 import random
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from measuring import (BIN, Command, analyze, count_frames, ffmpeg, measure, pinned, print_growth, print_growth_header,
@@ -84,18 +85,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("labels", type=Path, help="a folder with train.csv, landmarks.csv and their pictures")
     parser.add_argument("clip", type=Path, help="a video with one face")
-    parser.add_argument("--only", default="", help="the start of the commands to time, or 'serve'")
+    parser.add_argument("--skip", nargs="+", default=[], help="commands not to time, or 'serve'")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        if "serve".startswith(arguments.only):
-            time_serving(arguments.labels / "train.csv", arguments.clip, Path(scratch))
-        if arguments.only == "serve":
-            return
-        small, large = (commands(arguments.labels, times, Path(scratch) / str(times)) for times in (1, 10))
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        if "serve" not in arguments.skip:
+            time_serving(arguments.labels / "train.csv", arguments.clip, scratch)
+        # In other processes, since a command's peak memory counts that of the one that started it.
+        with ProcessPoolExecutor() as pool:
+            small, large = pool.map(commands, [arguments.labels] * 2, (1, 10), (scratch / "1", scratch / "10"))
         print_growth_header()
-        for name, command in small.items():
-            if name.startswith(arguments.only):
-                print_growth(name, command, large[name])
+        for job, command in small.items():
+            if command[1] not in arguments.skip:
+                print_growth(job, command, large[job])
 
 
 if __name__ == "__main__":
