@@ -42,18 +42,13 @@ Frame ReadPicture(const Path& path, const DecodeOptions& options) {
     throw Error("it is a TIFF with JPEG compression; save it as JPEG or PNG");
 
   Demuxer demuxer(path);
-  VideoDecoder decoder(demuxer.format(), options);
-  for (bool more = true; more;) {
-    const std::optional<Packet> packet = demuxer.Next();
-    more = packet.has_value();
-    const Decoded decoded = decoder.Decode(packet);
-    if (!decoded.damage.empty()) break;
-    if (decoded.frames.empty()) continue;
-    Frame frame = decoded.frames.front();
-    frame.pixels = MakeUpright(frame.pixels, tiff.orientation.value_or(Orientation()), {}, options);
-    return frame;
+  const Decoded decoded = DecodeAlone(demuxer.format(), demuxer.Next().value_or(Packet()), options);
+  if (decoded.frames.empty() || !decoded.damage.empty()) {
+    throw Error("the picture is damaged, far too large, an animated WebP or a floating-point TIFF");
   }
-  throw Error("the picture is damaged, far too large, an animated WebP or a floating-point TIFF");
+  Frame frame = decoded.frames.front();
+  frame.pixels = MakeUpright(frame.pixels, tiff.orientation.value_or(Orientation()), {}, options);
+  return frame;
 }
 
 }  // namespace mien

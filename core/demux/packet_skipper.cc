@@ -19,11 +19,8 @@ bool HasAFrameInEachPacket(const VideoFormat& format) {
 
 // Not so where the picture is refreshed a stripe at a time, or where the headers came only once.
 bool DecodesAlone(const VideoFormat& format, const Packet& key) {
-  VideoDecoder decoder(format);
-  const Decoded first = decoder.Decode(key);
-  const Decoded rest = decoder.Decode(std::nullopt);
-  return first.damage.empty() && rest.damage.empty() &&
-         first.frames.size() + rest.frames.size() == 1;
+  const Decoded decoded = DecodeAlone(format, key, {});
+  return decoded.damage.empty() && decoded.frames.size() == 1;
 }
 
 bool IsShown(const Packet& packet) { return !packet.discard && !packet.data.empty(); }

@@ -35,17 +35,13 @@ Frame DecodePng(std::string_view bytes, const DecodeOptions& options) {
   if (bytes.size() < kWidthAt + 8) throw Error("the PNG is cut short");
   options.Check(AV_RB32(&bytes[kWidthAt]), AV_RB32(&bytes[kWidthAt + 4]));
   if (bytes.rfind("IEND") == std::string_view::npos) throw Error("the PNG is cut short");
-  VideoDecoder decoder({.codec = "png", .time_base = {1, 1}}, options);
-  for (const std::optional<Packet>& packet :
-       {std::optional(Packet{.data = bytes, .key = true}), {}}) {
-    const Decoded decoded = decoder.Decode(packet);
-    if (!decoded.damage.empty()) throw Error("{}", decoded.damage);
-    if (decoded.frames.empty()) continue;
-    Frame frame = decoded.frames.front();
-    frame.pixels = MakeUpright(frame.pixels, PngOrientation(bytes), {}, options);
-    return frame;
-  }
-  throw Error("the PNG holds no picture");
+  const Decoded decoded =
+      DecodeAlone({.codec = "png", .time_base = {1, 1}}, {.data = bytes, .key = true}, options);
+  if (!decoded.damage.empty()) throw Error("{}", decoded.damage);
+  if (decoded.frames.empty()) throw Error("the PNG holds no picture");
+  Frame frame = decoded.frames.front();
+  frame.pixels = MakeUpright(frame.pixels, PngOrientation(bytes), {}, options);
+  return frame;
 }
 
 }  // namespace

@@ -244,4 +244,13 @@ Decoded VideoDecoder::Decode(const std::optional<Packet>& packet) {
   return decoded;
 }
 
+Decoded DecodeAlone(const VideoFormat& format, const Packet& packet, const DecodeOptions& options) {
+  VideoDecoder decoder(format, options);
+  Decoded decoded = decoder.Decode(packet);
+  const Decoded rest = decoder.Decode(std::nullopt);
+  decoded.frames.insert(decoded.frames.end(), rest.frames.begin(), rest.frames.end());
+  if (decoded.damage.empty()) decoded.damage = rest.damage;
+  return decoded;
+}
+
 }  // namespace mien

@@ -30,4 +30,7 @@ class VideoDecoder {
   std::unique_ptr<Impl> impl_;
 };
 
+// All that a fresh decoder makes of one packet.
+Decoded DecodeAlone(const VideoFormat& format, const Packet& packet, const DecodeOptions& options);
+
 }  // namespace mien
