@@ -37,6 +37,14 @@ void ReadRegions(const v1::Options& options, AnalyzerOptions& read) {
   }
 }
 
+std::string_view CheckedExtraData(const char* field, std::string_view bytes) {
+  constexpr size_t kMostExtraBytes = 1 << 20;
+  if (bytes.size() > kMostExtraBytes) {
+    throw LimitError("{} is over the limit of {} bytes", field, kMostExtraBytes);
+  }
+  return bytes;
+}
+
 void WriteRatio(Fraction fraction, v1::Ratio& ratio) {
   ratio.set_numerator(fraction.numerator);
   ratio.set_denominator(fraction.denominator);
@@ -68,16 +76,12 @@ AnalyzerOptions FromMessage(const v1::Options& options, const Limits& limits) {
 }
 
 VideoFormat FromMessage(const v1::VideoFormat& format) {
-  constexpr size_t kMostExtraBytes = 1 << 20;
   if (format.codec() < 1 || format.codec() > std::ssize(kCodecNames)) {
     throw Error("video.codec must be one of: {}", fmt::join(kCodecNames, ", "));
   }
-  if (format.extra_data().size() > kMostExtraBytes) {
-    throw LimitError("video.extra_data is over the limit of {} bytes", kMostExtraBytes);
-  }
   VideoFormat read{
       .codec = std::string(kCodecNames[format.codec() - 1]),
-      .extra_data = format.extra_data(),
+      .extra_data = std::string(CheckedExtraData("video.extra_data", format.extra_data())),
       .time_base = {format.time_base().numerator(), format.time_base().denominator()},
       .pixel_aspect = {format.pixel_aspect().numerator(), format.pixel_aspect().denominator()}};
   if (format.codec() == v1::CODEC_MJPEG) read.height = format.height();
@@ -127,7 +131,7 @@ Packet FromMessage(const v1::Packet& packet) {
           .duration = packet.duration(),
           .key = packet.key(),
           .discard = packet.discard(),
-          .extra_data = packet.extra_data()};
+          .extra_data = CheckedExtraData("packet.extra_data", packet.extra_data())};
 }
 
 Packet FromMessage(const v1::Jump& jump) {
