@@ -114,7 +114,7 @@ void Analyzer::Judge(const Sighting& sighting, FaceResult& face) {
     history.present[i] = face.action_units.back().present;
   }
   if (blinks_ && !options_.still_pictures) {
-    face.blink = history.blinks.Update(time_us_, EyeOpening(sighting.aligned.shape));
+    face.blink = Blink{history.blinks.Update(time_us_, EyeOpening(sighting.aligned.shape))};
   }
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/analysis/blink_detector.h"
+#include "core/analysis/face_result.h"
 #include "core/face/tracker.h"
 #include "core/media/frame.h"
 #include "core/model/model.h"
@@ -25,21 +26,6 @@ struct AnalyzerOptions {
   std::vector<Baseline> baselines;
 };
 
-struct FaceResult {
-  int id = 0;
-  int region = 0;
-  bool success = false;
-  float confidence = 0;
-  cv::Rect2f box;
-  float yaw_deg = 0;
-  float pitch_deg = 0;
-  float roll_deg = 0;
-  Shape landmarks;
-  // In the order of Analyzer::action_units(). Empty without success.
-  std::vector<ActionUnitResult> action_units;
-  std::optional<bool> blink;
-};
-
 // One stream's state: a frame in, faces with AUs out. One thread at a time.
 class Analyzer {
  public:
@@ -48,6 +34,8 @@ class Analyzer {
 
   // By rising id.
   std::vector<FaceResult> Analyze(const Frame& frame);
+  // Of the last frame.
+  const Overlooked& overlooked() const { return overlooked_; }
 
   const Model& model() const { return *model_; }
   const std::vector<const ActionUnit*>& action_units() const { return units_; }
@@ -74,6 +62,7 @@ class Analyzer {
   std::map<int, History> histories_;
   std::optional<int64_t> last_timestamp_us_;
   int64_t time_us_ = 0;
+  Overlooked overlooked_;
 };
 
 }  // namespace mien

@@ -35,6 +35,8 @@ struct ActionUnitResult {
   float probability = 0;
   bool present = false;
   std::optional<float> intensity;
+  // Its part of the face cannot be seen, so the rest says nothing.
+  bool hidden = false;
 };
 
 // How one AU's log-odds become presence and intensity. bundle.proto describes the fields.

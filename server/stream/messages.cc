@@ -212,16 +212,31 @@ void ToMessage(const FaceResult& face, const Analyzer& analyzer, const v1::Optio
     const ActionUnitResult& result = face.action_units[i];
     v1::ActionUnitResult& unit = *message.add_action_units();
     unit.set_number(analyzer.action_units()[i]->number);
+    unit.set_hidden(result.hidden);
     unit.set_probability(result.probability);
     unit.set_present(result.present);
     if (result.intensity) unit.set_intensity(*result.intensity);
   }
-  if (face.blink) message.set_blink(*face.blink);
+  message.set_brows_hidden(face.brows_hidden);
+  message.set_eyes_hidden(face.eyes_hidden);
+  message.set_mouth_hidden(face.mouth_hidden);
+  if (face.blink) {
+    message.set_blink(face.blink->present);
+    message.set_blink_intensity(face.blink->intensity);
+  }
+  if (face.gaze) {
+    message.mutable_gaze()->set_yaw_deg(face.gaze->yaw_deg);
+    message.mutable_gaze()->set_pitch_deg(face.gaze->pitch_deg);
+  }
   if (!options.regions().empty()) message.set_region(options.regions(face.region).name());
   if (!options.landmarks()) return;
   for (const cv::Point2f point : face.landmarks) {
     message.add_landmarks(point.x);
     message.add_landmarks(point.y);
+  }
+  for (const cv::Point2f point : face.irises) {
+    message.add_irises(point.x);
+    message.add_irises(point.y);
   }
 }
 

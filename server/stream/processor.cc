@@ -105,6 +105,10 @@ void Processor::Analyze(const Frame& frame, v1::FrameResult& result, Tally& tall
   result.set_height(frame.pixels.rows);
   for (const FaceResult& face : analyzer_.Analyze(frame))
     ToMessage(face, analyzer_, options_, *result.add_faces());
+  if (const Overlooked& missed = analyzer_.overlooked(); missed.face_pixels + missed.turn_deg > 0) {
+    result.mutable_overlooked()->set_face_pixels(missed.face_pixels);
+    result.mutable_overlooked()->set_turn_deg(missed.turn_deg);
+  }
   ++tally.frames;
   tally.faces += result.faces_size();
   tally.analysis_seconds += watch.Seconds();

@@ -9,3 +9,4 @@ else()
   # Compiled all the same, so that it is checked.
   mien_library(fuzzer_entry SOURCES fuzzer_entry.cc PUBLIC mien_fuzz_targets)
 endif()
+mien_tests(mutation mien_fuzz_targets)

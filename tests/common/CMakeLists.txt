@@ -1,0 +1,1 @@
+mien_tests(common mien_common)

@@ -1,0 +1,1 @@
+mien_tests(server mien_stream)

@@ -1,0 +1,1 @@
+mien_tests(trainer mien_fuzz_targets linear)
