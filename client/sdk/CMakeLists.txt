@@ -1,5 +1,5 @@
 mien_library(client
-  SOURCES client.cc
+  SOURCES canceller.cc client.cc
   PUBLIC mien_service_proto Threads::Threads)
 target_include_directories(mien_client PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_compile_features(mien_client PUBLIC cxx_std_17)

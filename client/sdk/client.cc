@@ -8,6 +8,7 @@
 #include <optional>
 #include <thread>
 
+#include "client/sdk/canceller.h"
 #include "common/loopback.h"
 #include "mien/v1/analysis.grpc.pb.h"
 
@@ -29,6 +30,8 @@ std::shared_ptr<grpc::Channel> Connect(const ClientOptions& options) {
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 200);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 2000);
+  // A server ends its connections now and then, so that the name is looked up for new replicas.
+  arguments.SetInt(GRPC_ARG_DNS_MIN_TIME_BETWEEN_RESOLUTIONS_MS, 1000);
   // Notices a machine that has gone without closing its connections.
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 15'000);
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 15'000);
@@ -47,17 +50,16 @@ grpc::ClientContext* Authorize(grpc::ClientContext& context, const std::string& 
   return &context;
 }
 
-void Check(const grpc::Status& status) {
-  if (!status.ok()) throw RpcError(status);
-}
-
 class RemoteStream : public Stream {
  public:
   RemoteStream(const std::shared_ptr<grpc::Channel>& channel, const std::string& token,
-               const v1::StreamConfig& config, ResultHandler handle)
+               std::shared_ptr<Canceller> canceller, const v1::StreamConfig& config,
+               ResultHandler handle, ResponseHandler handle_rest)
       : stub_(channel),
+        watch_(std::move(canceller), context_),
         call_(stub_.Analyze(Authorize(context_, token))),
-        handle_(std::move(handle)) {
+        handle_(std::move(handle)),
+        handle_rest_(std::move(handle_rest)) {
     v1::AnalyzeRequest request;
     *request.mutable_config() = config;
     // If this fails so does the read, and the status says why.
@@ -113,12 +115,15 @@ class RemoteStream : public Stream {
   void ReadAll() {
     for (v1::AnalyzeResponse response; call_->Read(&response);) {
       if (failure_) continue;
+      watch_.StopWaiting();
       try {
         for (const v1::FrameResult& result : response.results()) handle_(result);
+        if (handle_rest_) handle_rest_(response);
       } catch (...) {
         failure_ = std::current_exception();
         context_.TryCancel();
       }
+      watch_.StartWaiting();
       const std::scoped_lock lock(mutex_);
       consumed_ = response.consumed();
       if (consumed_ >= awaited_) changed_.notify_all();
@@ -132,7 +137,7 @@ class RemoteStream : public Stream {
     if (reader_.joinable()) reader_.join();
     if (!status_) status_ = call_->Finish();
     if (failure_) std::rethrow_exception(failure_);
-    Check(*status_);
+    watch_.Check(*status_);
   }
 
   [[noreturn]] void ThrowWhyItEnded() {
@@ -142,8 +147,10 @@ class RemoteStream : public Stream {
 
   v1::AnalysisService::Stub stub_;
   grpc::ClientContext context_;
+  Canceller::Watch watch_;
   std::unique_ptr<grpc::ClientReaderWriter<v1::AnalyzeRequest, v1::AnalyzeResponse>> call_;
   ResultHandler handle_;
+  ResponseHandler handle_rest_;
   v1::StreamInfo info_;
   std::optional<grpc::Status> status_;
   std::exception_ptr failure_;
@@ -171,7 +178,9 @@ bool RpcError::IsTransient() const {
          code_ == grpc::CANCELLED || code_ == grpc::INTERNAL || code_ == grpc::UNKNOWN;
 }
 
-Client::Client(const ClientOptions& options) : Client(Connect(options), options.token) {}
+Client::Client(const ClientOptions& options) : Client(Connect(options), options.token) {
+  if (options.should_stop) canceller_ = std::make_shared<Canceller>(options.should_stop);
+}
 
 Client::Client(std::shared_ptr<grpc::Channel> channel, std::string token)
     : channel_(std::move(channel)), token_(std::move(token)) {
@@ -187,7 +196,9 @@ bool Client::IsConnected() const { return channel_->GetState(false) == GRPC_CHAN
 v1::ListModelsResponse Client::ListModels() const {
   grpc::ClientContext context;
   v1::ListModelsResponse response;
-  Check(v1::AnalysisService::Stub(channel_).ListModels(Authorize(context, token_), {}, &response));
+  const Canceller::Watch watch(canceller_, context);
+  watch.Check(
+      v1::AnalysisService::Stub(channel_).ListModels(Authorize(context, token_), {}, &response));
   return response;
 }
 
@@ -198,13 +209,16 @@ v1::AnalyzeImageResponse Client::AnalyzeImage(std::string picture,
   request.mutable_picture()->set_encoded(std::move(picture));
   grpc::ClientContext context;
   v1::AnalyzeImageResponse response;
-  Check(v1::AnalysisService::Stub(channel_).AnalyzeImage(Authorize(context, token_), request,
-                                                         &response));
+  const Canceller::Watch watch(canceller_, context);
+  watch.Check(v1::AnalysisService::Stub(channel_).AnalyzeImage(Authorize(context, token_), request,
+                                                               &response));
   return response;
 }
 
-std::unique_ptr<Stream> Client::Open(const v1::StreamConfig& config, ResultHandler handle) const {
-  return std::make_unique<RemoteStream>(channel_, token_, config, std::move(handle));
+std::unique_ptr<Stream> Client::Open(const v1::StreamConfig& config, ResultHandler handle,
+                                     ResponseHandler handle_rest) const {
+  return std::make_unique<RemoteStream>(channel_, token_, canceller_, config, std::move(handle),
+                                        std::move(handle_rest));
 }
 
 }  // namespace mien::sdk

@@ -7,23 +7,18 @@
 #include <cmath>
 #include <ctime>
 #include <exception>
-#include <fstream>
 #include <thread>
 #include <vector>
+
+#include "core/base/cgroup.h"
 
 namespace mien {
 
 int AvailableCores(const Path& cgroup_folder) {
   cpu_set_t mask;
   const int cores = sched_getaffinity(0, sizeof mask, &mask) == 0 ? CPU_COUNT(&mask) : 1;
-  double quota = 0;
-  double period = 0;
-  if (!(std::ifstream(cgroup_folder / "cpu.max") >> quota >> period)) {  // cgroup v2, else v1
-    std::ifstream(cgroup_folder / "cpu/cpu.cfs_quota_us") >> quota;
-    std::ifstream(cgroup_folder / "cpu/cpu.cfs_period_us") >> period;
-  }
-  if (quota <= 0 || period <= 0) return cores;
-  return std::min(cores, static_cast<int>(std::ceil(quota / period)));
+  const double quota = CgroupCores({.folder = cgroup_folder}).value_or(cores);
+  return std::min(cores, static_cast<int>(std::ceil(quota)));
 }
 
 void ParallelFor(size_t count, int threads, const std::function<void(size_t)>& job) {

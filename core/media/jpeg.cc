@@ -5,12 +5,14 @@
 #include <array>
 #include <cstdio>  // jpeglib.h needs FILE.
 #include <cstdlib>
+#include <span>
 
 #include <jpeglib.h>
 
 #include <jerror.h>
 
 #include "core/base/error.h"
+#include "core/base/give_way.h"
 #include "core/media/exif.h"
 
 namespace mien {
@@ -35,8 +37,9 @@ void ThrowIfPixelsLost(j_common_ptr jpeg, int /*level*/) {
 }
 
 // Each scan of a progressive JPEG costs a pass over the picture, and a few bytes can ask for one.
-void LimitScans(j_common_ptr jpeg) {
+void WatchProgress(j_common_ptr jpeg) {
   constexpr int kMaxScans = 100;
+  GiveWay();
   if (reinterpret_cast<j_decompress_ptr>(jpeg)->input_scan_number > kMaxScans) {
     throw LimitError("the JPEG has more than {} scans", kMaxScans);
   }
@@ -56,14 +59,19 @@ struct Jpeg : Codec {
   jpeg_error_mgr errors{};
 };
 
-Orientation ExifOrientation(jpeg_saved_marker_ptr marker) {
+// Keeps the first EXIF orientation in `client_data`. Were libjpeg to save these markers, a file of
+// nothing else would take many times its size.
+boolean ReadOrientation(j_decompress_ptr jpeg) {
   constexpr std::string_view kName("Exif\0\0", 6);
-  for (; marker != nullptr; marker = marker->next) {
-    const std::string_view data(reinterpret_cast<const char*>(marker->data), marker->data_length);
-    if (!data.starts_with(kName)) continue;
-    if (const auto found = ExifTags::Read(data.substr(kName.size())).orientation) return *found;
-  }
-  return {};
+  const uint8_t* start = jpeg->src->next_input_byte;
+  const size_t size = jpeg->src->bytes_in_buffer < 2 ? 2 : std::max(2, 256 * start[0] + start[1]);
+  if (size > jpeg->src->bytes_in_buffer) throw Error("the JPEG is cut short");
+  const std::string_view data(reinterpret_cast<const char*>(start) + 2, size - 2);
+  auto& orientation = *static_cast<std::optional<Orientation>*>(jpeg->client_data);
+  if (!orientation && data.starts_with(kName))
+    orientation = ExifTags::Read(data.substr(kName.size())).orientation;
+  jpeg->src->skip_input_data(jpeg, static_cast<long>(size));
+  return TRUE;
 }
 
 // JPEG stores inks inverted, so each colour is its channel times the fourth.
@@ -77,17 +85,44 @@ cv::Mat FromCmyk(const cv::Mat& cmyk, bool colour) {
   return picture;
 }
 
+// libjpeg can leave out the finest detail of each 8x8 block.
+int ReductionFor(float least_face_pixels) {
+  constexpr float kPixelsThatAFaceNeeds = 100;
+  for (const int reduction : {8, 4, 2}) {
+    if (least_face_pixels >= kPixelsThatAFaceNeeds * static_cast<float>(reduction))
+      return reduction;
+  }
+  return 1;
+}
+
+int64_t WorkingBytes(jpeg_decompress_struct& jpeg, int reduction) {
+  int64_t bytes = 0;
+  if (jpeg.out_color_space == JCS_CMYK)
+    bytes += int64_t{5} * jpeg.image_width * jpeg.image_height / reduction / reduction;
+  // Every coefficient is kept until the last scan, however coarse the result.
+  if (jpeg_has_multiple_scans(&jpeg) == FALSE) return bytes;
+  for (const jpeg_component_info& part : std::span(jpeg.comp_info, jpeg.num_components))
+    bytes += int64_t{sizeof(JBLOCK)} * part.width_in_blocks * part.height_in_blocks;
+  return bytes;
+}
+
 }  // namespace
 
-StoredPicture DecodeJpeg(std::string_view bytes, const DecodeOptions& options) {
+StoredPicture DecodeJpeg(std::string_view bytes, const DecodeOptions& options,
+                         std::optional<int> min_face_pixels) {
   Jpeg<jpeg_decompress_struct> jpeg;
   jpeg_create_decompress(&jpeg);
-  jpeg_progress_mgr progress{.progress_monitor = LimitScans};
+  jpeg_progress_mgr progress{.progress_monitor = WatchProgress};
   jpeg.progress = &progress;
   jpeg_mem_src(&jpeg, reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size());
-  jpeg_save_markers(&jpeg, JPEG_APP0 + 1, 0xFFFF);
+  std::optional<Orientation> orientation;
+  jpeg.client_data = &orientation;
+  jpeg_set_marker_processor(&jpeg, JPEG_APP0 + 1, ReadOrientation);
   jpeg_read_header(&jpeg, TRUE);
-  options.Check(jpeg.image_width, jpeg.image_height);
+  const cv::Size size(static_cast<int>(jpeg.image_width), static_cast<int>(jpeg.image_height));
+  const int reduction = min_face_pixels ? ReductionFor(LeastFacePixels(size, *min_face_pixels)) : 1;
+  options.Check(size.width, size.height, WorkingBytes(jpeg, reduction), reduction);
+  jpeg.scale_denom = reduction;
 
   const bool cmyk = jpeg.out_color_space == JCS_CMYK;
   if (!cmyk) jpeg.out_color_space = options.colour ? JCS_EXT_BGR : JCS_GRAYSCALE;
@@ -98,7 +133,8 @@ StoredPicture DecodeJpeg(std::string_view bytes, const DecodeOptions& options) {
     uint8_t* row = pixels.ptr(static_cast<int>(jpeg.output_scanline));
     jpeg_read_scanlines(&jpeg, &row, 1);
   }
-  return {cmyk ? FromCmyk(pixels, options.colour) : pixels, ExifOrientation(jpeg.marker_list)};
+  return {cmyk ? FromCmyk(pixels, options.colour) : pixels, orientation.value_or(Orientation()),
+          reduction, size};
 }
 
 std::string EncodeJpeg(const cv::Mat1b& grey, int quality) {

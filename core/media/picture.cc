@@ -46,13 +46,22 @@ Frame DecodePng(std::string_view bytes, const DecodeOptions& options) {
 
 }  // namespace
 
-void DecodeOptions::Check(int64_t width, int64_t height) const {
+float LeastFacePixels(cv::Size picture, int asked) {
+  if (asked > 0) return static_cast<float>(asked);
+  const auto side = static_cast<float>(std::min(picture.width, picture.height));
+  return std::max({20.0F, std::min(side / 8, 40.0F), side / 20});
+}
+
+void DecodeOptions::Check(int64_t width, int64_t height, int64_t held_bytes, int reduction) const {
+  // The frame, the copy that turns it upright, and the smaller copies that are searched.
+  constexpr int64_t kCopies = 3;
   if (width < 1 || height < 1) throw Error("the picture is {}x{} pixels", width, height);
   if (width > max_pixels / height) {
     throw LimitError("the picture is {}x{}, over the limit of {} pixels", width, height,
                      max_pixels);
   }
-  if (admit) admit(width * height);
+  if (admit)
+    admit(held_bytes + kCopies * (colour ? 3 : 1) * width * height / reduction / reduction);
 }
 
 bool IsJpegOrPng(std::string_view bytes) {
@@ -63,8 +72,12 @@ Frame DecodePicture(std::string_view bytes, const DecodeOptions& options) {
   if (bytes.empty()) throw Error("the picture is empty");
   if (!IsJpegOrPng(bytes)) throw Error("the data is not a JPEG or PNG picture");
   if (bytes.starts_with(kPngSignature)) return DecodePng(bytes, options);
-  const StoredPicture stored = DecodeJpeg(bytes, options);
-  return {.pixels = MakeUpright(stored.pixels, stored.orientation, {}, options)};
+  const StoredPicture stored = DecodeJpeg(bytes, options, options.min_face_pixels);
+  const cv::Size size = stored.unreduced_size;
+  return {
+      .pixels = MakeUpright(stored.pixels, stored.orientation, {}, options),
+      .reduction = stored.reduction,
+      .unreduced_size = stored.orientation.transpose ? cv::Size(size.height, size.width) : size};
 }
 
 Frame WrapRawPicture(const RawPicture& raw, const DecodeOptions& options) {

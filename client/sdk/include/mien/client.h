@@ -38,6 +38,9 @@ struct ClientOptions {
   std::string tls_cert;
   std::string tls_key;
   std::string token;
+  // Asked now and then, on another thread. While it says true, a call that hears nothing from
+  // the server for a second fails with CANCELLED.
+  std::function<bool()> should_stop;
 };
 
 // One Analyze call, used by one thread at a time. Destroying it before Finish cancels the call.
@@ -56,6 +59,9 @@ class Stream {
 };
 
 using ResultHandler = std::function<void(const v1::FrameResult&)>;
+using ResponseHandler = std::function<void(const v1::AnalyzeResponse&)>;
+
+class Canceller;
 
 // Any thread may use it. Its methods throw RpcError.
 class Client {
@@ -69,12 +75,15 @@ class Client {
   v1::ListModelsResponse ListModels() const;
   // `picture` is a JPEG or PNG file.
   v1::AnalyzeImageResponse AnalyzeImage(std::string picture, const v1::Options& options = {}) const;
-  // `handle` gets the results in order, on a thread of the stream's own.
-  std::unique_ptr<Stream> Open(const v1::StreamConfig& config, ResultHandler handle) const;
+  // `handle` gets the results in order, on a thread of the stream's own. `handle_rest` then gets
+  // the response that they came in, for what else it holds, such as episodes.
+  std::unique_ptr<Stream> Open(const v1::StreamConfig& config, ResultHandler handle,
+                               ResponseHandler handle_rest = {}) const;
 
  private:
   std::shared_ptr<grpc::Channel> channel_;
   std::string token_;
+  std::shared_ptr<Canceller> canceller_;
 };
 
 }  // namespace mien::sdk
