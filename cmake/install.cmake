@@ -11,7 +11,7 @@ install(FILES packaging/mien-server.service DESTINATION lib/systemd/system COMPO
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Mien)
 set_target_properties(mien_client PROPERTIES EXPORT_NAME client)
-install(TARGETS mien_client mien_service_proto EXPORT MienTargets
+install(TARGETS mien_client mien_messages mien_service_proto EXPORT MienTargets
         ARCHIVE COMPONENT dev INCLUDES DESTINATION include)
 install(EXPORT MienTargets NAMESPACE Mien:: DESTINATION ${package_folder} COMPONENT dev)
 write_basic_package_version_file(MienConfigVersion.cmake COMPATIBILITY SameMajorVersion)

@@ -1,3 +1,3 @@
-foreach(folder base media demux features face model analysis)
+foreach(folder base media demux features face model analysis session)
   add_subdirectory(${folder})
 endforeach()

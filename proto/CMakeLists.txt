@@ -1,13 +1,15 @@
-# mien_proto(NAME FILE [GRPC]) compiles mien/v1/FILE.proto into the library mien_NAME.
+# mien_proto(NAME FILE [GRPC]) compiles the messages of mien/v1/FILE.proto, or its gRPC stubs, into
+# the library mien_NAME.
 function(mien_proto name file)
   set(stem ${CMAKE_CURRENT_BINARY_DIR}/mien/v1/${file})
-  set(outputs ${stem}.pb.cc ${stem}.pb.h)
+  set(generate --cpp_out=.)
   if("GRPC" IN_LIST ARGN)
-    list(APPEND outputs ${stem}.grpc.pb.cc ${stem}.grpc.pb.h)
-    set(grpc --grpc_out=. --plugin=protoc-gen-grpc=${GRPC_CPP_PLUGIN})
+    string(APPEND stem .grpc)
+    set(generate --grpc_out=. --plugin=protoc-gen-grpc=${GRPC_CPP_PLUGIN})
   endif()
+  set(outputs ${stem}.pb.cc ${stem}.pb.h)
   add_custom_command(OUTPUT ${outputs} DEPENDS mien/v1/${file}.proto
-    COMMAND protobuf::protoc -I${CMAKE_CURRENT_SOURCE_DIR} --cpp_out=. ${grpc} mien/v1/${file}.proto)
+    COMMAND protobuf::protoc -I${CMAKE_CURRENT_SOURCE_DIR} ${generate} mien/v1/${file}.proto)
   add_custom_target(mien_${name}_sources DEPENDS ${outputs})
   add_library(mien_${name} STATIC ${outputs})
   add_dependencies(mien_${name} mien_${name}_sources)
@@ -18,5 +20,7 @@ endfunction()
 
 mien_proto(bundle_proto bundle)
 mien_proto(recipe_proto recipe)
+mien_proto(messages analysis)
 mien_proto(service_proto analysis GRPC)
-target_link_libraries(mien_service_proto PUBLIC PkgConfig::grpc)
+target_link_libraries(mien_service_proto PUBLIC mien_messages PkgConfig::grpc)
+add_dependencies(mien_service_proto_sources mien_messages_sources)

@@ -26,7 +26,7 @@ Layout AskForLayout(Backend& backend, const AnalyzeArguments& arguments,
       // A full server is worth the wait, and a mistyped address is not.
       if ((!backend.is_connected() && watch.Seconds() > 2) || !backend.ShouldRetry(error))
         throw Error("{}: {}", arguments.connection.server, error.what());
-      backoff.Wait();
+      backend.Wait(backoff);
     } catch (const Error& error) {
       throw UsageError("{}", error.what());
     }
@@ -66,7 +66,7 @@ void RunAnalyze(const AnalyzeArguments& arguments) {
   const NeutralPlan neutral(arguments.neutral, config.options());
   const auto [inputs, passed_over] = FindInputs(arguments.inputs, arguments.sequence_fps);
   CheckOutputs(arguments, inputs);
-  Backend backend(arguments.connection);
+  Backend backend(arguments.connection, {.stop_requested = StopRequested, .note = Say});
   Run run{arguments,
           inputs,
           backend,

@@ -9,7 +9,7 @@
 #include "core/base/parallel.h"
 #include "core/demux/frame_reader.h"
 #include "core/media/jpeg.h"
-#include "server/stream/messages.h"
+#include "core/session/messages.h"
 
 namespace mien {
 namespace {

@@ -1,13 +1,14 @@
 #include "client/cli/commands.h"
 #include "common/console.h"
 #include "common/csv_row.h"
+#include "core/model/action_unit.h"
 
 namespace mien {
 
 void RunModels(const ConnectionOptions& connection) {
   std::string table;
   CsvRow(table).Names("model,au,name,auc,f1,positives,threshold,checksum");
-  for (const v1::ModelInfo& model : Backend(connection).ListModels()) {
+  for (const v1::ModelInfo& model : Backend(connection, {.note = Say}).ListModels()) {
     if (!model.description().empty()) Say(model.name() + ": " + model.description());
     for (const v1::ActionUnitInfo& unit : model.action_units()) {
       CsvRow row(table);

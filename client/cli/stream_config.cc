@@ -4,6 +4,7 @@
 #include "client/inputs/times.h"
 #include "common/csv_reader.h"
 #include "core/base/error.h"
+#include "core/model/action_unit.h"
 
 namespace mien {
 namespace {

@@ -1,48 +1,20 @@
 #include "client/inputs/backend.h"
 
-#include <grpcpp/server.h>
-#include <grpcpp/server_builder.h>
+#include <absl/synchronization/mutex.h>
 
 #include <random>
+#include <set>
+#include <thread>
+#include <utility>
 
+#include "client/inputs/local_stream.h"
 #include "common/loopback.h"
-#include "common/signals.h"
 #include "common/token_file.h"
-#include "core/base/parallel.h"
-#include "server/service/analysis_service.h"
-#include "server/stream/messages.h"
-#include "server/stream/processor.h"
+#include "core/base/error.h"
+#include "core/model/model.h"
 
 namespace mien {
 namespace {
-
-// Files need no queue and no dropping, so their frames are analysed where they are read.
-class DirectStream : public sdk::Stream {
- public:
-  DirectStream(Model::Handle model, const v1::StreamConfig& config, sdk::ResultHandler handle)
-      : processor_(std::move(model), config, {}), handle_(std::move(handle)) {}
-
-  const v1::StreamInfo& info() const override { return processor_.info(); }
-  void Send(const v1::AnalyzeRequest& request) override {
-    processor_.Process(request, false, results_);
-    Deliver();
-  }
-  void AwaitAnswers(std::chrono::steady_clock::time_point /*deadline*/) override {}
-  void Finish() override {
-    processor_.Finish(results_);
-    Deliver();
-  }
-
- private:
-  void Deliver() {
-    for (const v1::FrameResult& result : results_) handle_(result);
-    results_.Clear();
-  }
-
-  Processor processor_;
-  sdk::ResultHandler handle_;
-  FrameResults results_;
-};
 
 Path FindBundle(const std::string& model) {
   if (model.empty()) return DefaultBundlePath();
@@ -55,24 +27,7 @@ Path FindBundle(const std::string& model) {
 
 }  // namespace
 
-// Live sources go through the whole service, in this process, for its dropping.
-struct Backend::LiveService {
-  explicit LiveService(const Path& bundle)
-      : engine(bundle, {.streams = 1000, .total_pixels = int64_t{1} << 40}, AvailableCores()),
-        service(engine, {}),
-        server(grpc::ServerBuilder()
-                   .RegisterService(&service)
-                   .SetMaxReceiveMessageSize(-1)
-                   .BuildAndStart()),
-        client(server->InProcessChannel({})) {}
-
-  Engine engine;
-  AnalysisService service;
-  std::unique_ptr<grpc::Server> server;
-  sdk::Client client;
-};
-
-sdk::Client Connect(const ConnectionOptions& options) {
+sdk::Client Connect(const ConnectionOptions& options, std::function<bool()> should_stop) {
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   const auto read = [](const Path& path) { return path.empty() ? "" : ReadFile(path); };
   return sdk::Client(
@@ -82,22 +37,21 @@ sdk::Client Connect(const ConnectionOptions& options) {
        .tls_ca = read(options.tls_ca),
        .tls_cert = read(options.tls_cert),
        .tls_key = read(options.tls_key),
-       .token = options.token_file.empty() ? "" : ReadTokens(options.token_file).front()});
+       .token = options.token_file.empty() ? "" : ReadTokens(options.token_file).front(),
+       .should_stop = std::move(should_stop)});
 }
 
-Backend::Backend(const ConnectionOptions& options) : options_(options) {
+Backend::Backend(const ConnectionOptions& options, Caller caller)
+    : options_(options), caller_(std::move(caller)) {
   if (options.server.empty()) {
-    bundle_ = FindBundle(options.model);
-    model_ = Model::Read(bundle_);
+    model_ = LoadModel(FindBundle(options.model));
     return;
   }
   if (options.model.ends_with(".mien")) {
     throw UsageError("with --server, --model takes the name of one of its models, not a file");
   }
-  remote_.emplace(Connect(options));
+  remote_.emplace(Connect(options, caller_.stop_requested));
 }
-
-Backend::~Backend() = default;
 
 std::vector<v1::ModelInfo> Backend::ListModels() const {
   std::vector<v1::ModelInfo> models;
@@ -110,10 +64,15 @@ std::vector<v1::ModelInfo> Backend::ListModels() const {
     if (models.empty()) throw Error("the server has no model \"{}\"", options_.model);
     return models;
   }
-  Metrics unused;
-  for (const Model::Handle& model :
-       ModelRepository(options_.model.empty() ? DefaultModelFolder() : bundle_, unused).List()) {
-    models.push_back(ToMessage(Analyzer(model, {})));
+  if (!options_.model.empty()) return {Session(model_, {}).model_info()};
+  for (const Path& path :
+       std::set<Path>(std::filesystem::directory_iterator(DefaultModelFolder()), {})) {
+    if (path.extension() != ".mien" || path.filename().string().starts_with('.')) continue;
+    try {
+      models.push_back(Session(LoadModel(path), {}).model_info());
+    } catch (const Error& error) {
+      caller_.note(error.what());
+    }
   }
   return models;
 }
@@ -123,15 +82,12 @@ std::unique_ptr<sdk::Stream> Backend::Open(v1::StreamConfig config, sdk::ResultH
     config.mutable_options()->set_model(options_.model);
     return remote_->Open(config, std::move(handle));
   }
-  if (!config.live()) return std::make_unique<DirectStream>(model_, config, std::move(handle));
-  const std::scoped_lock lock(mutex_);
-  if (!live_) live_ = std::make_unique<LiveService>(bundle_);
-  return live_->client.Open(config, std::move(handle));
+  return OpenLocalStream(model_, config, {}, std::move(handle));
 }
 
 bool Backend::ShouldRetry(const sdk::RpcError& error) {
   const std::scoped_lock lock(mutex_);
-  if (!remote_ || !error.IsTransient() || StopRequested()) return false;
+  if (!remote_ || !error.IsTransient() || caller_.stop_requested()) return false;
   if (!failing_) failing_.emplace();
   return failing_->Seconds() < options_.retry_seconds;
 }
@@ -141,17 +97,17 @@ void Backend::NoteProgress() {
   failing_.reset();
 }
 
+void Backend::Wait(Backoff& backoff) const {
+  const double seconds = backoff.NextSeconds();
+  for (const Stopwatch watch; watch.Seconds() < seconds && !caller_.stop_requested();) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
+}
+
 double Backoff::NextSeconds() {
   std::random_device random;
   return std::exchange(seconds_, std::min(2 * seconds_, 2.0)) *
          std::uniform_real_distribution(0.7, 1.0)(random);
-}
-
-void Backoff::Wait() {
-  const double seconds = NextSeconds();
-  for (const Stopwatch watch; watch.Seconds() < seconds && !StopRequested();) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(20));
-  }
 }
 
 }  // namespace mien

@@ -1,15 +1,18 @@
 #pragma once
 
 #include <mutex>
+#include <optional>
 
+#include "client/inputs/caller.h"
+#include "core/base/files.h"
 #include "core/base/stopwatch.h"
-#include "core/model/model.h"
 #include "mien/client.h"
+#include "mien/session.h"
 
 namespace mien {
 
 struct ConnectionOptions {
-  // Empty to run the service in this process.
+  // Empty to analyse in this process.
   std::string server;
   // A name, or without a server also a file.
   std::string model;
@@ -23,14 +26,25 @@ struct ConnectionOptions {
 };
 
 // Uses TLS unless the server is on this machine or `insecure` is set.
-sdk::Client Connect(const ConnectionOptions& options);
+sdk::Client Connect(const ConnectionOptions& options, std::function<bool()> should_stop = {});
 
-// Where streams are analysed: a server, or the same code in this process. Any thread may use it.
+// Waits that grow from a tenth of a second to two, and that differ between clients.
+class Backoff {
+ public:
+  double NextSeconds();
+
+ private:
+  double seconds_ = 0.1;
+};
+
+// Where streams are analysed: a server, or Sessions in this process. Any thread may use it.
 class Backend {
  public:
-  explicit Backend(const ConnectionOptions& options);
-  ~Backend();
+  explicit Backend(const ConnectionOptions& options, Caller caller = {});
 
+  const Caller& caller() const { return caller_; }
+  // Null if it is remote.
+  const ModelHandle& model() const { return model_; }
   bool is_remote() const { return remote_.has_value(); }
   bool is_connected() const { return remote_ && remote_->IsConnected(); }
   std::vector<v1::ModelInfo> ListModels() const;
@@ -39,28 +53,16 @@ class Backend {
   // Whether the error is transient, and some stream has got further within the retry time.
   bool ShouldRetry(const sdk::RpcError& error);
   void NoteProgress();
+  // Returns early if the caller asks to stop.
+  void Wait(Backoff& backoff) const;
 
  private:
-  struct LiveService;
-
   ConnectionOptions options_;
+  Caller caller_;
   std::optional<sdk::Client> remote_;
-  Path bundle_;
-  Model::Handle model_;
+  ModelHandle model_;
   std::mutex mutex_;
-  std::unique_ptr<LiveService> live_;
   std::optional<Stopwatch> failing_;
-};
-
-// Waits that grow from a tenth of a second to two, and that differ between clients.
-class Backoff {
- public:
-  double NextSeconds();
-  // Returns early if the program is told to stop.
-  void Wait();
-
- private:
-  double seconds_ = 0.1;
 };
 
 }  // namespace mien

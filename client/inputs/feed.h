@@ -6,7 +6,7 @@
 namespace mien {
 
 // Where one input's results go. They come in order, each once, and none is an error.
-struct Receiver {
+struct ResultSink {
   sdk::ResultHandler result;
   // The share of a file that has been sent.
   std::function<void(double)> progress;
@@ -16,16 +16,18 @@ struct Receiver {
   int64_t unsent = 0;
 };
 
-// A stream got another model than Receiver::checksum, so earlier results must be thrown away.
+using Receiver = ResultSink;
+
+// A stream got another model than ResultSink::checksum, so earlier results must be thrown away.
 struct ModelChanged {};
 
 // Analyses a picture, a sequence or a video file, and sends it again if the server goes away. If
 // part of it is damaged, the rest is analysed and then the cause is thrown.
 void FeedFile(Backend& backend, const Input& input, const v1::StreamConfig& config,
-              Receiver& receiver);
+              ResultSink& sink);
 
 // Analyses a live source until it ends or the program is told to stop. After a break, in the source
 // or the server, it goes on from now with new face ids.
-void FeedLive(Backend& backend, const Input& input, v1::StreamConfig config, Receiver& receiver);
+void FeedLive(Backend& backend, const Input& input, v1::StreamConfig config, ResultSink& sink);
 
 }  // namespace mien

@@ -1,11 +1,9 @@
 #include "client/inputs/feed.h"
 #include "client/inputs/video_sender.h"
-#include "common/console.h"
-#include "common/signals.h"
 #include "core/base/error.h"
 #include "core/demux/frame_reader.h"
 #include "core/media/picture.h"
-#include "server/stream/messages.h"
+#include "core/session/messages.h"
 
 namespace mien {
 namespace {
@@ -13,9 +11,9 @@ namespace {
 // One try at sending the whole input.
 class Attempt {
  public:
-  Attempt(Backend& backend, const Input& input, const v1::StreamConfig& config, Receiver& receiver,
+  Attempt(Backend& backend, const Input& input, const v1::StreamConfig& config, ResultSink& sink,
           uint64_t& last_id)
-      : backend_(backend), input_(input), config_(config), receiver_(receiver), last_id_(last_id) {}
+      : backend_(backend), input_(input), config_(config), sink_(sink), last_id_(last_id) {}
 
   void Run() {
     input_.type == Input::Type::kVideo ? SendVideo() : SendPictures();
@@ -35,7 +33,7 @@ class Attempt {
       } else if (result.id() > last_id_) {
         last_id_ = result.id();
         backend_.NoteProgress();
-        receiver_.result(result);
+        sink_.result(result);
       }
     };
   }
@@ -47,17 +45,17 @@ class Attempt {
 
   void CheckModel(const sdk::Stream& stream) {
     const std::string& checksum = stream.info().model().checksum();
-    if (receiver_.checksum.empty()) receiver_.checksum = checksum;
-    if (receiver_.checksum != checksum) throw ModelChanged();
+    if (sink_.checksum.empty()) sink_.checksum = checksum;
+    if (sink_.checksum != checksum) throw ModelChanged();
   }
 
   void Advance(double share) const {
-    if (StopRequested()) throw Error("stopped");
-    if (receiver_.progress) receiver_.progress(share);
+    if (backend_.caller().stop_requested()) throw Error("stopped");
+    if (sink_.progress) sink_.progress(share);
   }
 
   void SendVideo() {
-    Demuxer demuxer(input_.address, SourceKind::kFile, StopRequested);
+    Demuxer demuxer(input_.address, SourceKind::kFile, backend_.caller().stop_requested);
     PacketSkipper packets(demuxer, config_.selection().start_us());
     VideoSender sender(backend_, config_, demuxer.format(), Handler());
     CheckModel(sender.stream());
@@ -113,7 +111,7 @@ class Attempt {
   Backend& backend_;
   const Input& input_;
   const v1::StreamConfig& config_;
-  Receiver& receiver_;
+  ResultSink& sink_;
   // Of the last result handed on, in this attempt or an earlier one.
   uint64_t& last_id_;
   // Apart, since results may come on another thread.
@@ -124,17 +122,18 @@ class Attempt {
 }  // namespace
 
 void FeedFile(Backend& backend, const Input& input, const v1::StreamConfig& config,
-              Receiver& receiver) {
+              ResultSink& sink) {
   if (!input.failure.empty()) throw Error("{}", input.failure);
   uint64_t last_id = 0;
   Backoff backoff;
   for (bool first = true;; first = false) {
     try {
-      return Attempt(backend, input, config, receiver, last_id).Run();
+      return Attempt(backend, input, config, sink, last_id).Run();
     } catch (const sdk::RpcError& error) {
       if (!backend.ShouldRetry(error)) throw;
-      if (first) Say(fmt::format("{}: {}; trying again", input.name, error.what()));
-      backoff.Wait();
+      if (first)
+        backend.caller().note(fmt::format("{}: {}; trying again", input.name, error.what()));
+      backend.Wait(backoff);
     }
   }
 }

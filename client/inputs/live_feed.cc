@@ -128,7 +128,7 @@ class LiveFeed {
       Say(fmt::format("{}: {}; trying again", input_.name, reason));
     if (!is_pipe()) {
       demuxer_.reset();
-      return backoff_.Wait();
+      return backend_.Wait(backoff_);
     }
     // A pipe cannot be opened again, and what it holds grows stale.
     const double seconds = backoff_.NextSeconds();

@@ -1,6 +1,6 @@
 #include "client/inputs/video_sender.h"
 
-#include "server/stream/messages.h"
+#include "core/session/messages.h"
 
 namespace mien {
 
@@ -19,7 +19,7 @@ VideoSender::VideoSender(Backend& backend, v1::StreamConfig config, const VideoF
   if (std::optional<v1::VideoFormat> video = ToMessage(format)) {
     *config.mutable_video() = *std::move(video);
   } else {
-    decoder_ = std::make_unique<VideoDecoder>(format);
+    frames_.emplace(format, selector_);
     config.clear_selection();
   }
   stream_ = backend.Open(std::move(config), std::move(handle));
@@ -38,9 +38,10 @@ double VideoSender::SecondsTo(const Packet& packet) {
 bool VideoSender::Send(const Packet& packet) {
   // More than any reordering, and than the frames that a start between key frames loses.
   constexpr double kMarginSeconds = 12;
-  if (past_end_ || selector_.IsPastEnd(std::llround(1e6 * (SecondsTo(packet) - kMarginSeconds))))
+  if ((frames_ && frames_->is_past_end()) ||
+      selector_.IsPastEnd(std::llround(1e6 * (SecondsTo(packet) - kMarginSeconds))))
     return false;
-  if (decoder_) {
+  if (frames_) {
     Decode(packet);
   } else {
     ToMessage(packet, request_);
@@ -50,22 +51,20 @@ bool VideoSender::Send(const Packet& packet) {
 }
 
 void VideoSender::Finish() {
-  if (decoder_) Decode(std::nullopt);
+  if (frames_) Decode(std::nullopt);
   stream_->Finish();
 }
 
 void VideoSender::Decode(const std::optional<Packet>& packet) {
-  const Decoded decoded = decoder_->Decode(packet);
-  if (damage_.empty()) damage_ = decoded.damage;
-  for (const Frame& frame : decoded.frames) {
-    past_end_ = selector_.IsPastEnd(frame.timestamp_us);
-    if (!selector_.Takes(frame.timestamp_us)) continue;
+  std::string damage = frames_->Decode(packet, [this](const Frame& frame, bool selected) {
+    if (!selected) return;
     v1::Picture& picture = *request_.mutable_picture();
     picture.set_id(frame.number);
     picture.set_timestamp_us(frame.timestamp_us);
     SetRawPicture(frame.pixels, picture);
     stream_->Send(request_);
-  }
+  });
+  if (damage_.empty()) damage_ = std::move(damage);
 }
 
 }  // namespace mien

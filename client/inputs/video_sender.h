@@ -1,8 +1,7 @@
 #pragma once
 
 #include "client/inputs/backend.h"
-#include "core/media/frame_selection.h"
-#include "core/media/video_decoder.h"
+#include "core/session/video_frames.h"
 
 namespace mien {
 
@@ -30,8 +29,8 @@ class VideoSender {
   Fraction time_base_;
   FrameSelector selector_;
   std::optional<int64_t> first_time_;
-  std::unique_ptr<VideoDecoder> decoder_;
-  bool past_end_ = false;
+  // Only if the packets are decoded here.
+  std::optional<VideoFrames> frames_;
   std::string damage_;
   v1::AnalyzeRequest request_;
   std::unique_ptr<sdk::Stream> stream_;
