@@ -37,9 +37,13 @@ Analyzer::Analyzer(Model::Handle model, AnalyzerOptions options)
   blinks_ = std::ranges::count(model_->action_units(), kBlink, &ActionUnit::number) == 0 &&
             wanted.erase(kBlink) > 0;
   for (const int number : wanted) units_.push_back(&FindUnit(*model_, number));
+  SetBaselines(options_.baselines);
+}
 
-  options_.baselines.resize(std::max<size_t>(1, options_.tracking.regions.size()));
-  for (const Baseline& baseline : options_.baselines) {
+void Analyzer::SetBaselines(std::vector<Baseline> baselines) {
+  baselines.resize(std::max<size_t>(1, options_.tracking.regions.size()));
+  shifts_.clear();
+  for (const Baseline& baseline : baselines) {
     std::vector<float>& shifts = shifts_.emplace_back(units_.size());
     for (const auto& [number, probability] : baseline) {
       const ActionUnit& unit = FindUnit(*model_, number);

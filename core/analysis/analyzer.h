@@ -32,6 +32,9 @@ class Analyzer {
   // Throws if the options name an AU that the model lacks.
   Analyzer(Model::Handle model, AnalyzerOptions options);
 
+  // Replaces AnalyzerOptions::baselines from the next frame on. Throws as the constructor does.
+  void SetBaselines(std::vector<Baseline> baselines);
+
   // By rising id.
   std::vector<FaceResult> Analyze(const Frame& frame);
   // Of the last frame.
