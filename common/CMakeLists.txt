@@ -6,3 +6,4 @@ mien_library(common
 target_compile_definitions(mien_common PRIVATE MIEN_VERSION="${PROJECT_VERSION}")
 mien_embed(mien_common ChartScript ${CHART_JS})
 mien_embed(mien_common PageStyle page.css)
+add_subdirectory(web)

@@ -10,11 +10,15 @@ namespace mien {
 const char* ChartScript();
 const char* PageStyle();
 
-std::string MakePage(std::string_view title, const nlohmann::json& data, std::string_view script) {
-  std::string inert;
+std::string DataElement(const nlohmann::json& data) {
+  std::string element = R"(<script type="application/json" id="data">)";
   for (const char letter : JsonText(data)) {
-    inert += letter == '<' ? std::string_view("\\u003c") : std::string_view(&letter, 1);
+    element += letter == '<' ? std::string_view("\\u003c") : std::string_view(&letter, 1);
   }
+  return element + "</script>";
+}
+
+std::string MakePage(std::string_view title, const nlohmann::json& data, std::string_view script) {
   return fmt::format(R"(<!DOCTYPE html>
 <html lang="en">
 <meta charset="utf-8">
@@ -23,7 +27,7 @@ std::string MakePage(std::string_view title, const nlohmann::json& data, std::st
 <style>{1}</style>
 <body>
 <h1>{0}</h1>
-<script type="application/json" id="data">{2}</script>
+{2}
 <script>{3}</script>
 <script>
 "use strict";
@@ -36,7 +40,7 @@ Chart.defaults.maintainAspectRatio = false;
 </body>
 </html>
 )",
-                     title, PageStyle(), inert, ChartScript(), script);
+                     title, PageStyle(), DataElement(data), ChartScript(), script);
 }
 
 }  // namespace mien

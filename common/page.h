@@ -7,6 +7,9 @@
 
 namespace mien {
 
+// An element with the id "data", whose content is `data` as JSON and never markup.
+std::string DataElement(const nlohmann::json& data);
+
 // A self-contained HTML page. `script` builds it from the constant `data`, with Chart.js and the
 // helper `add(parent, tag, text)`. Users' text reaches the page only through `data`, and so stays
 // text.

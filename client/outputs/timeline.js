@@ -1,112 +1,140 @@
-const [ROW, LEFT, AXIS] = [30, 190, 24];
-const [ABSENT, PRESENT] = ["A", "a"].map((letter) => letter.charCodeAt(0));
-const rows = data.units.length;
+// The report: a recording beside its timeline. timeline.cc joins this to the modules that it imports.
 
-const sourceChooser = add(document.body, "select");
-const personChooser = add(document.body, "select");
-const resetButton = add(document.body, "button", "Show all");
-const canvas = add(document.body, "canvas");
-Object.assign(canvas.style, { width: "100%", height: `${rows * ROW + AXIS}px`, display: "block", cursor: "grab", touchAction: "pan-y" });
-add(document.body, "p",
-  "Height is probability; orange means present, and grey that no face could be judged. Scroll to " +
-  `zoom and drag to move. Model "${data.model}", checksum ${data.checksum}.`).className = "note";
+import { add, byId, clock, setText } from "./dom.js";
+import { drawFaces } from "./faces.js";
+import { Lanes } from "./lanes.js";
+import { Track } from "./track.js";
+import { showTrust } from "./trust.js";
 
-let timeline, track, from, span, pointer;
-const plotWidth = () => canvas.clientWidth - LEFT;
-const stepAt = (x) => from + ((x - LEFT) / plotWidth()) * span;
-const clock = (seconds, decimals) =>
-  `${Math.floor(seconds / 60)}:${(seconds % 60).toFixed(decimals).padStart(decimals ? 3 + decimals : 2, "0")}`;
+/**
+ * As Timeline::ToJson and TimelinePage write them.
+ * @typedef {{ name: string, first: number, cells: string, boxes: string }} StoredTrack
+ * @typedef {{ source: string, link?: string, step: number, first: number, steps: number, frames: number,
+ *   judged: number, width: number, height: number, tracks: StoredTrack[] }} StoredTimeline
+ * @type {{ model: import("../../server/web/client/mien.js").ModelInfo, timelines: StoredTimeline[] }}
+ */
+const data = JSON.parse(byId("data", HTMLElement).textContent ?? "");
 
-// The strongest letter of one AU in the steps that a column of pixels covers.
-function strongest(row, x) {
-  if (!track) return 0;
-  const first = Math.floor(stepAt(x)) - track.first;
-  const end = Math.min(Math.max(first + 1, Math.floor(stepAt(x + 1)) - track.first), track.cells.length / rows);
-  let code = 0;
-  for (let step = Math.max(first, 0); step < end; ++step) code = Math.max(code, track.cells.charCodeAt(step * rows + row));
-  return code;
+const [player, still] = [byId("video", HTMLVideoElement), byId("picture", HTMLImageElement)];
+const [sourceChooser, personChooser] = ["source", "person"].map((id) => byId(id, HTMLSelectElement));
+const fileField = byId("file", HTMLInputElement);
+const lanes = new Lanes(byId("lanes", HTMLElement));
+const unitCount = lanes.setModel(data.model);
+
+/** @type {StoredTimeline} */
+let timeline;
+/** @type {{ name: string, track: Track, boxes: DataView }[]} */
+let people = [];
+let moment = 0;
+
+/** @param {string} base64 */
+function bytesOf(base64) {
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; ++i) bytes[i] = text.charCodeAt(i);
+  return bytes;
 }
 
-const probability = (code) => (code - (code >= PRESENT ? PRESENT : ABSENT)) / 25;
-
-function drawRow(pen, row) {
-  const bottom = (row + 1) * ROW;
-  for (let x = LEFT; x < canvas.clientWidth; ++x) {
-    const code = strongest(row, x);
-    const height = code < ABSENT ? ROW - 3 : Math.max(1, probability(code) * (ROW - 3));
-    pen.fillStyle = code < ABSENT ? "#eceff2" : code >= PRESENT ? "#d55e00" : "#8fb4d0";
-    pen.fillRect(x, bottom - height, 1, height);
-  }
-  pen.fillStyle = "#1c2430";
-  pen.fillText(data.units[row], 0, bottom - 8);
-  const code = pointer >= LEFT ? strongest(row, pointer) : 0;
-  if (code >= ABSENT) pen.fillText(probability(code).toFixed(2), LEFT - 32, bottom - 8);
+/** @param {number} seconds */
+function showMoment(seconds) {
+  moment = seconds;
+  lanes.moveTo(seconds);
+  const faces = people.map(({ track, boxes }) => {
+    const step = track.stepAt(seconds);
+    if (step < 0 || step >= track.steps || track.read(0, seconds).state === "none") return undefined;
+    const sides = [timeline.width, timeline.height, timeline.width, timeline.height];
+    const [x, y, width, height] = sides.map((side, i) => (boxes.getInt16(8 * step + 2 * i) / 1e4) * side);
+    return { box: { x, y, width, height } };
+  });
+  const seen = player.hidden && still.hidden ? [] : faces.filter((face) => face !== undefined);
+  drawFaces(byId("faces", SVGSVGElement), timeline, seen, faces[personChooser.selectedIndex]);
 }
 
-function drawAxis(pen) {
-  const seconds = span * timeline.step;
-  const tick = [0.1, 0.2, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600].find((s) => seconds / s < 14) ?? seconds / 10;
-  for (let i = Math.ceil((from * timeline.step) / tick); i * tick < from * timeline.step + seconds; ++i) {
-    const x = LEFT + (((i * tick) / timeline.step - from) / span) * plotWidth();
-    pen.fillRect(x, rows * ROW, 1, 6);
-    pen.fillText(clock(i * tick, tick < 1 ? 1 : 0), x + 3, rows * ROW + 17);
-  }
-  if (pointer >= LEFT) {
-    pen.fillRect(pointer, 0, 1, rows * ROW);
-    pen.fillText(clock(stepAt(pointer) * timeline.step, 2), 0, rows * ROW + 17);
-  }
+/** @param {string} text Empty if the recording can be shown. */
+function showMissing(text) {
+  const isPicture = timeline.frames === 1 && timeline.first === 0;
+  player.hidden = Boolean(text) || isPicture;
+  still.hidden = Boolean(text) || !isPicture;
+  byId("missing", HTMLElement).hidden = !text;
+  setText(byId("why", HTMLElement), text);
+  showMoment(moment);
 }
 
-function draw() {
-  span = Math.min(Math.max(span, 20), timeline.steps);
-  from = Math.min(Math.max(from, 0), timeline.steps - span);
-  canvas.width = canvas.clientWidth * devicePixelRatio;
-  canvas.height = canvas.clientHeight * devicePixelRatio;
-  const pen = canvas.getContext("2d");
-  pen.scale(devicePixelRatio, devicePixelRatio);
-  pen.font = "11px system-ui, sans-serif";
-  for (let row = 0; row < rows; ++row) drawRow(pen, row);
-  drawAxis(pen);
+/** @param {string | undefined} link */
+function showRecording(link) {
+  player.pause();
+  showMissing(link ? "" : "This input is not one file, so there is no recording to play.");
+  if (!link) return;
+  const shown = still.hidden ? player : still;
+  shown.onerror = () =>
+    shown.hidden || showMissing(`“${timeline.source}” is not where it was, or this browser cannot show its format.`);
+  shown.src = link;
 }
 
-let frameRequest;
-function redraw() {
-  cancelAnimationFrame(frameRequest);
-  frameRequest = requestAnimationFrame(draw);
+function showPerson() {
+  const [start, end] = [timeline.first * timeline.step, timeline.steps * timeline.step];
+  const track = people[personChooser.selectedIndex]?.track ?? new Track(unitCount, { stepSeconds: timeline.step });
+  lanes.setTrack(track, start, end, timeline.frames === 1 ? "still" : "recorded");
+  showMoment(moment);
 }
 
-resetButton.onclick = () => {
-  [from, span] = [0, timeline.steps];
-  draw();
-};
-personChooser.onchange = () => {
-  track = timeline.tracks[personChooser.selectedIndex];
-  redraw();
-};
-sourceChooser.onchange = () => {
+function showSource() {
   timeline = data.timelines[sourceChooser.selectedIndex];
-  timeline.tracks.sort((a, b) => b.cells.length - a.cells.length);
+  people = timeline.tracks.map(({ name, first, cells, boxes }) => ({
+    name,
+    track: new Track(unitCount, { stepSeconds: timeline.step, firstStep: first, cells: bytesOf(cells) }),
+    boxes: new DataView(bytesOf(boxes).buffer),
+  }));
+  people.sort((a, b) => b.track.steps - a.track.steps);
   personChooser.replaceChildren();
-  for (const { name } of timeline.tracks) add(personChooser, "option", name);
-  if (!timeline.tracks.length) add(personChooser, "option", "no face");
-  personChooser.onchange();
-  resetButton.onclick();
-};
-canvas.onwheel = (event) => {
-  event.preventDefault();
-  const fixedStep = stepAt(event.offsetX);
-  span = Math.max(20, span * Math.exp(event.deltaY / 400));
-  from += fixedStep - stepAt(event.offsetX);
-  redraw();
-};
-canvas.onpointermove = (event) => {
-  if (event.buttons) from -= (event.movementX / plotWidth()) * span;
-  pointer = event.offsetX;
-  redraw();
-};
+  for (const { name } of people.length ? people : [{ name: "no face" }]) add(personChooser, "option", {}, name);
+  const figures = {
+    length: clock((timeline.steps - timeline.first) * timeline.step, 1),
+    frames: timeline.frames.toLocaleString("en"),
+    judged: `${((100 * timeline.judged) / timeline.frames).toFixed(1)}%`,
+    step: `${Math.round(1000 * timeline.step)} ms`,
+  };
+  for (const [id, text] of Object.entries(figures)) setText(byId(id, HTMLElement), text);
+  moment = timeline.first * timeline.step;
+  showPerson();
+  showRecording(timeline.link);
+}
 
-for (const { source } of data.timelines) add(sourceChooser, "option", source);
+function followPlayer() {
+  if (player.hidden) return;
+  // A player that has ended still shows the last frame.
+  showMoment(player.ended ? Math.min(player.currentTime, (timeline.steps - 0.1) * timeline.step) : player.currentTime);
+  if (!player.paused) requestAnimationFrame(followPlayer);
+}
+
+lanes.onSeek = (seconds) => {
+  showMoment(seconds);
+  if (!player.hidden) player.currentTime = seconds;
+};
+player.onplay = player.onseeked = followPlayer;
+player.onloadedmetadata = () => {
+  // A browser that knows only the sound's codec plays that, with no error.
+  if (player.videoWidth) player.currentTime = moment;
+  else player.dispatchEvent(new Event("error"));
+};
+byId("lanes", HTMLElement).addEventListener("keydown", (event) => {
+  if (event.key !== " " || player.hidden || !(event.target instanceof HTMLDivElement)) return;
+  event.preventDefault();
+  if (player.paused) player.play().catch(() => {});
+  else player.pause();
+});
+byId("choose", HTMLElement).onclick = () => fileField.click();
+fileField.onchange = () => {
+  if (fileField.files?.length) showRecording((timeline.link = URL.createObjectURL(fileField.files[0])));
+};
+sourceChooser.onchange = showSource;
+personChooser.onchange = showPerson;
+
+showTrust(byId("trust", HTMLElement), data.model);
+for (const { source } of data.timelines) add(sourceChooser, "option", {}, source);
 if (data.timelines.length) {
-  window.onresize = redraw;
-  sourceChooser.onchange();
+  showSource();
+} else {
+  byId("choose", HTMLElement).hidden = true;
+  setText(byId("why", HTMLElement), "No input could be analysed.");
 }

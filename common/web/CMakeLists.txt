@@ -1,0 +1,7 @@
+mien_library(web_views SOURCES views.cc)
+mien_embed(mien_web_views DomScript dom.js)
+mien_embed(mien_web_views FacesScript faces.js)
+mien_embed(mien_web_views LanesScript lanes.js)
+mien_embed(mien_web_views ThemeStyle theme.css)
+mien_embed(mien_web_views TrackScript track.js)
+mien_embed(mien_web_views TrustScript trust.js)

@@ -1,0 +1,9 @@
+import js from "@eslint/js";
+import globals from "globals";
+
+export default [
+  { ignores: ["build*/", "**/.venv/", "trainer/study/*.js"] },
+  js.configs.recommended,
+  { languageOptions: { globals: globals.browser }, rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" } },
+  { files: ["tests/**"], languageOptions: { globals: globals.node } },
+];
