@@ -1,9 +1,15 @@
 #include "client/inputs/input.h"
 
-#include <algorithm>
-#include <cstring>
-#include <set>
+extern "C" {
+#include <libavutil/avstring.h>
+}
 
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <utility>
+
+#include "client/inputs/picture_order.h"
 #include "common/credentials.h"
 #include "common/csv_reader.h"
 #include "core/base/error.h"
@@ -13,20 +19,28 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool NaturallyBefore(const Path& a, const Path& b) {
-  // Without their padding, since strverscmp takes "09" for a fraction.
-  const auto unpadded = [](const Path& path) {
-    std::string text;
-    const std::string& name = path.native();
-    const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
-    for (size_t i = 0; i < name.size(); ++i) {
-      if (name[i] != '0' || !is_digit(name[i + 1]) || (!text.empty() && is_digit(text.back())))
-        text += name[i];
+// Bytes that are not UTF-8 would spoil a whole table, so they are written out: caf\xe9.jpg.
+std::string NameOf(const std::string& address) {
+  const std::string text = HideCredentials(address);
+  std::string name;
+  const auto* end = reinterpret_cast<const uint8_t*>(text.data() + text.size());
+  for (const auto* at = reinterpret_cast<const uint8_t*>(text.data()); at < end;) {
+    const uint8_t* next = at;
+    int32_t letter = 0;
+    if (av_utf8_decode(&letter, &next, end, AV_UTF8_FLAG_ACCEPT_NON_CHARACTERS) < 0) {
+      name += fmt::format("\\x{:02x}", *at++);
+    } else {
+      name.append(std::exchange(at, next), next);
     }
-    return text;
-  };
-  const int order = strverscmp(unpadded(a).c_str(), unpadded(b).c_str());
-  return order != 0 ? order < 0 : a < b;
+  }
+  return name;
+}
+
+// In lower case. Empty unless the argument is an address.
+std::string SchemeOf(const std::string& argument) {
+  const size_t end = argument.find("://");
+  if (end == std::string::npos || argument.find('/') < end) return "";
+  return PlainName(argument.substr(0, end));
 }
 
 bool IsInside(const Path& path, const Path& folder) {
@@ -36,10 +50,19 @@ bool IsInside(const Path& path, const Path& folder) {
 std::optional<Input> LiveInput(const std::string& argument) {
   std::error_code missing;
   const fs::file_type type = fs::status(argument == "-" ? "/dev/stdin" : argument, missing).type();
-  Input input{.name = HideCredentials(argument), .address = argument};
-  if (const std::string plain = PlainName(argument);
-      plain.starts_with("rtsp://") || plain.starts_with("rtsps://")) {
-    input.source = SourceKind::kRtsp;
+  Input input{.name = NameOf(argument), .address = argument};
+  if (const std::string scheme = SchemeOf(argument); !scheme.empty() && missing) {
+    input.address = scheme + argument.substr(argument.find("://"));
+    if (scheme == "rtsp" || scheme == "rtsps") {
+      input.source = SourceKind::kRtsp;
+    } else if (scheme == "http" || scheme == "https" || scheme == "rtmp" || scheme == "rtmps") {
+      input.source = SourceKind::kNetwork;
+    } else {
+      input.failure = fmt::format(
+          "Mien reads rtsp(s), http(s) and rtmp(s) addresses, but not {}; FFmpeg can pipe others "
+          "in",
+          scheme);
+    }
   } else if (argument == "-" && type == fs::file_type::regular) {
     input = FileInput("/dev/stdin");
     input.name = argument;
@@ -76,7 +99,7 @@ class Finder {
  private:
   void Fail(const Path& path, std::string reason) {
     seen_.insert(AbsolutePath(path));
-    found.inputs.push_back({.name = path.string(), .failure = std::move(reason)});
+    found.inputs.push_back({.name = NameOf(path), .failure = std::move(reason)});
   }
 
   void AddFile(const Path& path) {
@@ -87,7 +110,7 @@ class Finder {
     const Path folder = path.has_parent_path() ? path.parent_path() : ".";
     const auto [sequence, is_new] = sequences_.emplace(AbsolutePath(folder), found.inputs.size());
     if (is_new) {
-      found.inputs.push_back({.name = folder.string(),
+      found.inputs.push_back({.name = NameOf(folder),
                               .address = folder,
                               .type = Input::Type::kSequence,
                               .sequence_fps = *sequence_fps_});
@@ -145,8 +168,17 @@ void SetMirrors(const std::vector<std::string>& arguments, std::vector<Input>& i
 
 }  // namespace
 
+const Path& Input::PictureOf(uint64_t frame) const {
+  return files.at(std::ranges::lower_bound(frames, frame) - frames.begin());
+}
+
+int64_t Input::TimeOf(uint64_t frame) const {
+  return type == Type::kSequence ? std::llround(1e6 * static_cast<double>(frame - 1) / sequence_fps)
+                                 : 0;
+}
+
 Input FileInput(const Path& path) {
-  Input input{.name = HideCredentials(path.string()), .address = path, .files = {path}};
+  Input input{.name = NameOf(path), .address = path, .files = {path}, .frames = {1}};
   std::error_code error;
   if (const fs::file_status status = fs::status(path, error); !fs::is_regular_file(status)) {
     input.failure = error ? error.message() : "it is not a file";
@@ -157,10 +189,17 @@ Input FileInput(const Path& path) {
 }
 
 FoundInputs FindInputs(const std::vector<std::string>& arguments,
-                       std::optional<double> sequence_fps) {
+                       std::optional<double> sequence_fps, const CameraOptions& camera) {
   Finder finder(sequence_fps);
   for (const std::string& argument : arguments) finder.AddArgument(argument);
-  for (Input& input : finder.found.inputs) std::ranges::sort(input.files, NaturallyBefore);
+  for (Input& input : finder.found.inputs) {
+    input.camera = camera;
+    if (input.type != Input::Type::kSequence) continue;
+    std::ranges::sort(input.files, NaturallyBefore);
+    SequenceNumbers numbers = NumberPictures(input.files);
+    input.frames = std::move(numbers.frames);
+    input.note = NameOf(numbers.note);
+  }
   SetMirrors(arguments, finder.found.inputs);
   return std::move(finder.found);
 }

@@ -1,4 +1,5 @@
 mien_library(demux
-  SOURCES demuxer.cc frame_reader.cc packet_skipper.cc
+  SOURCES byte_source.cc container.cc damage_watch.cc demuxer.cc frame_reader.cc framing.cc
+          framing_rules.cc packet_skipper.cc picture_tags.cc tls_tunnel.cc
   PUBLIC mien_media PkgConfig::avformat
-  PRIVATE ${CMAKE_DL_LIBS})
+  PRIVATE OpenSSL::SSL ${CMAKE_DL_LIBS})

@@ -1,35 +1,36 @@
 #include "core/demux/demuxer.h"
 
-#include <dlfcn.h>
-
-extern "C" {
-#include <libavdevice/version_major.h>
-#include <libavformat/avformat.h>
-#include <libavutil/avstring.h>
-}
-
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <set>
+#include <thread>
+#include <utility>
 
 #include "core/base/error.h"
+#include "core/base/stopwatch.h"
+#include "core/demux/container.h"
+#include "core/demux/damage_watch.h"
 #include "core/media/ffmpeg.h"
+#include "core/media/rising_times.h"
 
 namespace mien {
 namespace {
 
-// No playlists or scripts: a file from a stranger must not make Mien open other files or hosts.
-constexpr const char* kContainers =
-    "mov,matroska,avi,mpeg,mpegts,mpegvideo,flv,asf,ogg,mxf,dv,nut,ivf,gif,apng,yuv4mpegpipe,h264,"
-    "hevc,m4v,mjpeg,mpjpeg,image2,jpeg_pipe,png_pipe,bmp_pipe,tiff_pipe,webp_pipe,ppm_pipe,"
-    "pgm_pipe,rtsp,video4linux2";
+// How long a source may keep Mien waiting.
+constexpr double kOpeningSeconds = 15;
+constexpr double kCameraSeconds = 5;
+constexpr double kDownloadSeconds = 60;
 
-// libavdevice takes as long to load as all other libraries together, so only cameras pay for it.
-const AVInputFormat* CameraFormat() {
-  void* library = dlopen("libavdevice.so." AV_STRINGIFY(LIBAVDEVICE_VERSION_MAJOR), RTLD_NOW);
-  if (library == nullptr) throw Error("cameras need FFmpeg's libavdevice, which is not installed");
-  reinterpret_cast<void (*)()>(dlsym(library, "avdevice_register_all"))();
-  return av_find_input_format("video4linux2");
+const uint8_t* DisplayMatrixOf(const AVStream& stream) {
+#if LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(60, 31, 100)
+  const AVPacketSideData* found =
+      av_packet_side_data_get(stream.codecpar->coded_side_data, stream.codecpar->nb_coded_side_data,
+                              AV_PKT_DATA_DISPLAYMATRIX);
+  return found != nullptr && found->size >= sizeof(DisplayMatrix) ? found->data : nullptr;
+#else
+  return av_stream_get_side_data(&stream, AV_PKT_DATA_DISPLAYMATRIX, nullptr);
+#endif
 }
 
 VideoFormat Describe(const AVStream& stream) {
@@ -51,15 +52,10 @@ VideoFormat Describe(const AVStream& stream) {
   if (codec.color_range != AVCOL_RANGE_UNSPECIFIED) {
     format.full_range = codec.color_range == AVCOL_RANGE_JPEG;
   }
-  if (const uint8_t* matrix =
-          av_stream_get_side_data(&stream, AV_PKT_DATA_DISPLAYMATRIX, nullptr)) {
+  if (const uint8_t* matrix = DisplayMatrixOf(stream)) {
     std::memcpy(format.display_matrix.emplace().data(), matrix, sizeof(DisplayMatrix));
   }
   return format;
-}
-
-std::optional<int64_t> Known(int64_t time) {
-  return time == AV_NOPTS_VALUE ? std::nullopt : std::optional(time);
 }
 
 std::string_view SideData(const AVPacket& packet, AVPacketSideDataType type) {
@@ -68,157 +64,192 @@ std::string_view SideData(const AVPacket& packet, AVPacketSideDataType type) {
   return {reinterpret_cast<const char*>(data), size};
 }
 
-struct InputCloser {
-  void operator()(AVFormatContext* context) const { avformat_close_input(&context); }
-};
+Packet ViewOf(const AVPacket& read) {
+  return {.data = {reinterpret_cast<const char*>(read.data), static_cast<size_t>(read.size)},
+          .pts = KnownTime(read.pts),
+          .dts = KnownTime(read.dts),
+          .duration = read.duration,
+          .key = (read.flags & AV_PKT_FLAG_KEY) != 0,
+          .discard = (read.flags & AV_PKT_FLAG_DISCARD) != 0,
+          .extra_data = SideData(read, AV_PKT_DATA_NEW_EXTRADATA),
+          .palette = SideData(read, AV_PKT_DATA_PALETTE)};
+}
 
 }  // namespace
 
 bool IsPictureName(const Path& path) {
-  static const std::set<std::string> kExtensions = {".jpg", ".jpeg", ".jfif", ".png", ".bmp",
-                                                    ".tif", ".tiff", ".webp", ".ppm", ".pgm"};
+  static const std::set<std::string> kExtensions = {
+      ".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm", ".avif"};
   return kExtensions.contains(LowerCaseExtension(path));
 }
 
 bool IsVideoName(const Path& path) {
   static const std::set<std::string> kExtensions = {
-      ".mp4",  ".m4v", ".mov", ".3gp", ".mkv",  ".webm", ".avi",   ".mpg",
-      ".mpeg", ".vob", ".ts",  ".mts", ".m2ts", ".flv",  ".wmv",   ".asf",
-      ".ogv",  ".mxf", ".dv",  ".y4m", ".h264", ".hevc", ".mjpeg", ".gif"};
+      ".mp4", ".m4v", ".mov",  ".3gp",  ".mkv",   ".webm", ".avi", ".mpg", ".mpeg",
+      ".vob", ".ts",  ".mts",  ".m2ts", ".flv",   ".wmv",  ".asf", ".ogv", ".mxf",
+      ".dv",  ".y4m", ".h264", ".hevc", ".mjpeg", ".gif",  ".nut", ".ivf", ".h265"};
   return kExtensions.contains(LowerCaseExtension(path));
 }
 
 class Demuxer::Impl {
  public:
-  Impl(const std::string& address, SourceKind kind, std::function<bool()> interrupted)
-      : kind_(kind), interrupted_(std::move(interrupted)) {
-    SilenceFfmpeg();
-    Open(address);
-    // It would decode a picture once more, and before its size is checked.
-    if (kind != SourceKind::kFile || !IsPictureName(address)) {
-      CheckFfmpeg(avformat_find_stream_info(context_.get(), nullptr), "cannot read the video");
+  Impl(const std::string& address, SourceKind kind, std::function<bool()> interrupted,
+       const CameraOptions& camera)
+      : interrupted_(std::move(interrupted)),
+        patience_seconds_(kind == SourceKind::kFile || kind == SourceKind::kPipe ? INFINITY
+                                                                                 : kOpeningSeconds),
+        container_(address, kind, camera, {IsInterrupted, this}) {
+    AVFormatContext& context = container_.context();
+    if (container_.is_recording())
+      watch_.emplace(context, *container_.bytes(), container_.complained());
+    // It would decode a picture once more, and before its size is checked. A local camera has said
+    // all already.
+    if (kind == SourceKind::kFile ? !IsPictureName(address) : kind != SourceKind::kCamera) {
+      const LoggedErrorListener listener = Listen();
+      CheckFfmpeg(avformat_find_stream_info(&context, nullptr), "cannot read the video");
     }
-    const int index = av_find_best_stream(context_.get(), AVMEDIA_TYPE_VIDEO, -1, -1, nullptr, 0);
-    if (index < 0 || (context_->streams[index]->disposition & AV_DISPOSITION_ATTACHED_PIC) != 0) {
+    const int index = av_find_best_stream(&context, AVMEDIA_TYPE_VIDEO, -1, -1, nullptr, 0);
+    if (index < 0 || (context.streams[index]->disposition & AV_DISPOSITION_ATTACHED_PIC) != 0) {
       throw Error("it holds no video");
     }
-    stream_ = context_->streams[index];
+    stream_ = context.streams[index];
     format = Describe(*stream_);
-    if (kind == SourceKind::kFile) size_ = avio_size(context_->pb);
+    if (watch_) watch_->Follow(*stream_);
+    stamps_arrivals_ = !watch_ && (context.iformat->flags & AVFMT_NOTIMESTAMPS) != 0;
+    if (stamps_arrivals_) format.time_base = {1, 1'000'000};
+    times_ = RisingTimes(format.time_base);
+    if (std::isfinite(patience_seconds_))
+      patience_seconds_ = watch_ ? kDownloadSeconds : kCameraSeconds;
   }
 
   std::optional<Packet> Next() {
-    while (true) {
-      av_packet_unref(packet_.get());
-      const int code = av_read_frame(context_.get(), packet_.get());
-      if (code == AVERROR_EXIT || (code < 0 && interrupted_ && interrupted_())) return std::nullopt;
-      if (code == AVERROR_EOF) break;
-      CheckFfmpeg(code, "cannot read on");
-      if (const std::optional<int64_t> pts = Known(packet_->pts)) {
-        const double tick = av_q2d(context_->streams[packet_->stream_index]->time_base);
-        const double end = static_cast<double>(*pts) + static_cast<double>(packet_->duration);
-        end_seconds_ = std::max(end_seconds_, tick * end);
+    waiting_ = {};
+    while (!ended_ && Read()) {
+      if (packet_->stream_index != stream_->index) {
+        if (watch_) watch_->NoteOtherPacket(*packet_);
+        continue;
       }
-      if (packet_->stream_index != stream_->index) continue;
-      if ((packet_->flags & AV_PKT_FLAG_CORRUPT) != 0 && kind_ == SourceKind::kFile) {
-        damaged_ = true;
-      }
-      return Packet{.data = {reinterpret_cast<const char*>(packet_->data),
-                             static_cast<size_t>(packet_->size)},
-                    .pts = Known(packet_->pts),
-                    .dts = Known(packet_->dts),
-                    .duration = packet_->duration,
-                    .key = (packet_->flags & AV_PKT_FLAG_KEY) != 0,
-                    .discard = (packet_->flags & AV_PKT_FLAG_DISCARD) != 0,
-                    .extra_data = SideData(*packet_, AV_PKT_DATA_NEW_EXTRADATA),
-                    .palette = SideData(*packet_, AV_PKT_DATA_PALETTE)};
+      waiting_ = {};
+      Packet packet = ViewOf(*packet_);
+      using enum DamageWatch::Verdict;
+      const DamageWatch::Verdict verdict = watch_ ? watch_->Judge(*packet_, packet) : kKeep;
+      if (verdict == kStop) End(true);
+      if (verdict != kKeep) continue;
+      SetTime(packet);
+      has_packet_ = true;
+      return packet;
     }
-    if (kind_ == SourceKind::kFile) CheckComplete();
     return std::nullopt;
   }
 
   double progress() const {
-    return size_ > 0 ? static_cast<double>(avio_tell(context_->pb)) / static_cast<double>(size_)
-                     : 0;
+    const ByteSource* bytes = container_.bytes();
+    const int64_t size = bytes != nullptr ? bytes->size().value_or(0) : 0;
+    return size > 0 ? static_cast<double>(avio_tell(bytes->context())) / static_cast<double>(size)
+                    : 0;
   }
+
+  bool is_recording() const { return watch_.has_value(); }
+  bool has_times() const { return !watch_ || watch_->has_times(); }
 
   VideoFormat format;
 
  private:
-  void Open(const std::string& address) {
-    // The prefix keeps a file named like "http:x.mp4" a file.
-    std::string url = address == "-" ? "pipe:0" : "file:" + address;
-    const AVInputFormat* container = nullptr;
-    const char* protocols = "file,pipe";
-    if (kind_ == SourceKind::kCamera) {
-      url = address;
-      container = CameraFormat();
-    } else if (kind_ == SourceKind::kRtsp) {
-      url = address;
-      protocols = "tcp,tls,rtp";
-    }
-    AVDictionary* options = nullptr;
-    av_dict_set(&options, "format_whitelist", kContainers, 0);
-    av_dict_set(&options, "protocol_whitelist", protocols, 0);
-    av_dict_set(&options, "pattern_type", "none", 0);  // "100%d.bmp" is one picture.
-    av_dict_set(&options, "rtsp_transport", "tcp", 0);
-    av_dict_set(&options, "timeout", "5000000", 0);
-    if (kind_ != SourceKind::kFile) av_dict_set(&options, "analyzeduration", "200000", 0);
-    AVFormatContext* context = avformat_alloc_context();
-    context->interrupt_callback = {IsInterrupted, this};
-    const int code = avformat_open_input(&context, url.c_str(), container, &options);
-    av_dict_free(&options);
-    context_.reset(context);
-    if (kind_ == SourceKind::kFile &&
-        (code == AVERROR_INVALIDDATA || code == AVERROR(EINVAL) || code == AVERROR_EOF)) {
-      if (std::filesystem::is_empty(address)) throw Error("the file is empty");
-      throw Error("it is not a picture or video that Mien reads, or it is damaged or cut short");
-    }
-    CheckFfmpeg(code, "cannot open it");
+  static int IsInterrupted(void* opaque) {
+    const auto* self = static_cast<Impl*>(opaque);
+    return self->IsCalledOff() || self->HasWaitedTooLong() ? 1 : 0;
   }
 
-  static int IsInterrupted(void* self) {
-    const std::function<bool()>& interrupted = static_cast<Impl*>(self)->interrupted_;
-    return interrupted && interrupted() ? 1 : 0;
+  bool IsCalledOff() const { return interrupted_ && interrupted_(); }
+  bool HasWaitedTooLong() const { return waiting_.Seconds() > patience_seconds_; }
+
+  LoggedErrorListener Listen() {
+    return LoggedErrorListener([this](const void* context) {
+      if (watch_) watch_->NoteLoggedError(context);
+    });
   }
 
-  // FFmpeg reports a plain end of file for most files that are cut short.
-  void CheckComplete() const {
-    const int entries = avformat_index_get_entries_count(stream_);
-    const AVIndexEntry* last = avformat_index_get_entry(stream_, entries - 1);
-    if (last != nullptr && last->pos + last->size > size_) {
-      throw Error("the file is cut short: it has {} bytes, but its index goes on to {}", size_,
-                  last->pos + last->size);
+  // False at the end.
+  bool Read() {
+    const LoggedErrorListener listener = Listen();
+    av_packet_unref(packet_.get());
+    int code = 0;
+    // A local camera is not waited for, since nothing could interrupt that.
+    while ((code = av_read_frame(&container_.context(), packet_.get())) == AVERROR(EAGAIN) &&
+           IsInterrupted(this) == 0) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(2));
     }
-    // Only Matroska's duration is both stated in its header and the length of all its streams.
-    const double stated = static_cast<double>(context_->duration) / AV_TIME_BASE;
-    const double frames_per_second = av_q2d(av_guess_frame_rate(context_.get(), stream_, nullptr));
-    const double slack = 0.25 + (frames_per_second > 0 ? 2 / frames_per_second : 1);
-    if (av_match_name("matroska", context_->iformat->name) != 0 &&
-        context_->duration_estimation_method == AVFMT_DURATION_FROM_STREAM &&
-        end_seconds_ < stated - slack) {
-      throw Error("the file is cut short: it ends at {:.1f} s of {:.1f} s", end_seconds_, stated);
+    if (IsCalledOff()) return false;
+    if (HasWaitedTooLong() && (code < 0 || packet_->stream_index != stream_->index))
+      throw Error("no picture has come for {} s", patience_seconds_);
+    if (code >= 0) return true;
+    if (code != AVERROR_EOF && watch_ && IsIndexOutOfReach())
+      throw Error("its index comes after its frames, so it must be given as a file");
+    if (code != AVERROR_EOF && watch_ && avio_feof(container_.bytes()->context()) != 0) End(false);
+    if (code != AVERROR_EOF) {
+      CheckFfmpeg(code, watch_ ? "the video is damaged, or cannot be read on" : "cannot read on");
     }
-    if (damaged_) throw Error("the file is damaged or cut short: a packet is incomplete");
+    End(false);
+    return false;
   }
 
-  SourceKind kind_;
+  bool IsIndexOutOfReach() const {
+    const AVIndexEntry* first = avformat_index_get_entry(stream_, 0);
+    return container_.bytes()->context()->seekable == 0 && !has_packet_ && first != nullptr &&
+           first->pos < container_.bytes()->reach() &&
+           std::string_view(container_.context().iformat->name).starts_with("mov");
+  }
+
+  void End(bool stopped) {
+    ended_ = true;
+    if (!watch_) return;
+    watch_->CheckEnd(stopped);
+    // Some demuxers take a disk's error for the end.
+    if (const int code = container_.bytes()->context()->error; code != AVERROR_EOF)
+      CheckFfmpeg(code, "cannot read on");
+  }
+
+  void SetTime(Packet& packet) {
+    if (stamps_arrivals_) {
+      packet.pts = packet.dts = std::llround(1e6 * since_opening_.Seconds());
+      packet.duration = 0;
+    }
+    double longest_gap_seconds = INFINITY;
+    if (!watch_) {
+      // A camera cannot skip more time than has passed.
+      longest_gap_seconds = kCameraSeconds + std::exchange(since_packet_, {}).Seconds();
+    } else if ((container_.context().iformat->flags & AVFMT_TS_DISCONT) != 0) {
+      longest_gap_seconds = kLongestGapSeconds;
+    }
+    times_.Mend(packet, longest_gap_seconds);
+  }
+
   std::function<bool()> interrupted_;
-  std::unique_ptr<AVFormatContext, InputCloser> context_;
+  double patience_seconds_;
+  Stopwatch waiting_;
+  Stopwatch since_opening_;
+  Stopwatch since_packet_;
+  Container container_;
+  std::optional<DamageWatch> watch_;
   FfmpegPointer<AVPacket> packet_{av_packet_alloc()};
   AVStream* stream_ = nullptr;
-  int64_t size_ = 0;
-  double end_seconds_ = 0;
-  bool damaged_ = false;
+  RisingTimes times_{{1, 1}};
+  // A camera that sends bare JPEGs says nothing of their times.
+  bool stamps_arrivals_ = false;
+  bool has_packet_ = false;
+  bool ended_ = false;
 };
 
-Demuxer::Demuxer(const std::string& address, SourceKind kind, std::function<bool()> interrupted)
-    : impl_(std::make_unique<Impl>(address, kind, std::move(interrupted))) {}
+Demuxer::Demuxer(const std::string& address, SourceKind kind, std::function<bool()> interrupted,
+                 const CameraOptions& camera)
+    : impl_(std::make_unique<Impl>(address, kind, std::move(interrupted), camera)) {}
 
 Demuxer::~Demuxer() = default;
 
 const VideoFormat& Demuxer::format() const { return impl_->format; }
 double Demuxer::progress() const { return impl_->progress(); }
+bool Demuxer::is_recording() const { return impl_->is_recording(); }
+bool Demuxer::has_times() const { return impl_->has_times(); }
 std::optional<Packet> Demuxer::Next() { return impl_->Next(); }
 
 }  // namespace mien

@@ -16,12 +16,14 @@ class FrameReader {
 
   // Damage is thrown at the end, after every frame that could be decoded.
   std::optional<Frame> Next();
-  // Of the first packet so far that could not be decoded. It may have cost a frame its number.
+  // Of the first packet so far that was lost or could not be decoded.
   const std::string& damage() const { return damage_; }
 
  private:
   PacketSkipper packets_;
   VideoDecoder decoder_;
+  bool skips_;
+  bool has_times_;
   std::deque<Frame> ready_;
   std::string damage_;
   std::string read_failure_;

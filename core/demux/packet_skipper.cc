@@ -87,8 +87,8 @@ void PacketSkipper::Skip() {
       if (!packet->palette.empty()) palette = packet->palette;
       const bool is_new_start = before_start && packet->key && latest_pts_ > latest_before;
       if (is_new_start) {
-        left_out += std::ranges::count_if(
-            held_, [](const HeldPacket& held) { return IsShown(held.packet); });
+        for (const HeldPacket& held : held_)
+          left_out += held.packet.frames_left_out + (IsShown(held.packet) ? 1 : 0);
         held_.clear();
         bytes = 0;
       }
@@ -109,7 +109,7 @@ void PacketSkipper::Skip() {
     held.packet.discard = true;
     ++left_out;
   }
-  key.frames_left_out = left_out;
+  key.frames_left_out += left_out;
 }
 
 }  // namespace mien

@@ -10,6 +10,9 @@ namespace mien {
 ExifTags ExifTags::Read(std::string_view tiff) {
   constexpr size_t kHeaderSize = 8;
   constexpr size_t kOffsetAt = 4;
+  // The marker belongs to JPEG, but some programs write it into WebP and PNG too.
+  constexpr std::string_view kMarker("Exif\0\0", 6);
+  if (tiff.starts_with(kMarker)) tiff.remove_prefix(kMarker.size());
   const bool little_endian = tiff.starts_with("II");
   if (tiff.size() < kHeaderSize || (!little_endian && !tiff.starts_with("MM"))) return {};
   const ExifByteOrder order = little_endian ? EXIF_BYTE_ORDER_INTEL : EXIF_BYTE_ORDER_MOTOROLA;
@@ -17,7 +20,7 @@ ExifTags ExifTags::Read(std::string_view tiff) {
   // libexif reads 64 kB at most, and a TIFF's directory is often at its end, so that is moved up.
   // These tags' values are inside it.
   const size_t directory = exif_get_long(reinterpret_cast<const uint8_t*>(&tiff[kOffsetAt]), order);
-  std::string data("Exif\0\0", 6);
+  std::string data(kMarker);
   data += tiff.substr(0, kHeaderSize);
   exif_set_long(reinterpret_cast<uint8_t*>(&data[data.size() - kOffsetAt]), order, kHeaderSize);
   data += tiff.substr(std::min(directory, tiff.size()), 1 << 14);

@@ -2,10 +2,23 @@
 
 #include <array>
 #include <mutex>
+#include <string_view>
 
 #include "core/base/error.h"
 
 namespace mien {
+namespace {
+
+thread_local const std::function<void(const void*)>* logged_error_handler = nullptr;
+
+void HearLog(void* context, int level, const char* format, va_list /*arguments*/) {
+  if (logged_error_handler == nullptr) return;
+  // The NUT demuxer tells only its debugger that it has lost its way.
+  if (level <= AV_LOG_ERROR || std::string_view(format).starts_with("syncing from"))
+    (*logged_error_handler)(context);
+}
+
+}  // namespace
 
 std::string FfmpegMessage(int code) {
   std::array<char, AV_ERROR_MAX_STRING_SIZE> message{};
@@ -18,7 +31,17 @@ void CheckFfmpeg(int code, const char* failure) {
 
 void SilenceFfmpeg() {
   static std::once_flag once;
-  std::call_once(once, av_log_set_level, AV_LOG_QUIET);
+  std::call_once(once, [] {
+    av_log_set_level(AV_LOG_QUIET);
+    av_log_set_callback(HearLog);
+  });
 }
+
+LoggedErrorListener::LoggedErrorListener(std::function<void(const void*)> heed)
+    : heed_(std::move(heed)) {
+  logged_error_handler = &heed_;
+}
+
+LoggedErrorListener::~LoggedErrorListener() { logged_error_handler = nullptr; }
 
 }  // namespace mien

@@ -5,7 +5,9 @@ extern "C" {
 #include <libswscale/swscale.h>
 }
 
+#include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 namespace mien {
@@ -20,6 +22,10 @@ struct FfmpegDeleter {
 template <typename Type>
 using FfmpegPointer = std::unique_ptr<Type, FfmpegDeleter>;
 
+inline std::optional<int64_t> KnownTime(int64_t time) {
+  return time == AV_NOPTS_VALUE ? std::nullopt : std::optional(time);
+}
+
 std::string FfmpegMessage(int code);
 
 // Throws "<failure>: <FFmpeg's reason>" if `code` is negative.
@@ -27,5 +33,18 @@ void CheckFfmpeg(int code, const char* failure);
 
 // FFmpeg logs to stderr by default, with addresses and their passwords. Mien reports errors itself.
 void SilenceFfmpeg();
+
+// FFmpeg tells of some failures only in its log. While this lasts, `heed` is called for each error
+// that is logged on this thread, with the context that it is about.
+class LoggedErrorListener {
+ public:
+  explicit LoggedErrorListener(std::function<void(const void* context)> heed);
+  LoggedErrorListener(const LoggedErrorListener&) = delete;
+  LoggedErrorListener& operator=(const LoggedErrorListener&) = delete;
+  ~LoggedErrorListener();
+
+ private:
+  std::function<void(const void*)> heed_;
+};
 
 }  // namespace mien

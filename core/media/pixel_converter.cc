@@ -6,8 +6,10 @@ extern "C" {
 #include <libavutil/pixdesc.h>
 }
 
+#include <algorithm>
 #include <array>
 #include <bit>
+#include <vector>
 
 #include "core/base/error.h"
 
@@ -26,21 +28,74 @@ bool IsDeepGrey(const AVFrame& frame) {
   return frame.format == AV_PIX_FMT_GRAY16LE || frame.format == AV_PIX_FMT_GRAY16BE;
 }
 
+// Empty if the frame is opaque by its format.
+cv::Mat1b OpacityOf(const AVFrame& frame) {
+  const AVPixFmtDescriptor* format = av_pix_fmt_desc_get(static_cast<AVPixelFormat>(frame.format));
+  const bool has_palette = frame.format == AV_PIX_FMT_PAL8;
+  const auto* palette = reinterpret_cast<const uint32_t*>(frame.data[1]);
+  const auto is_opaque = [](uint32_t colour) { return colour >> 24 == 255; };
+  if ((format->flags & AV_PIX_FMT_FLAG_ALPHA) == 0 ||
+      (format->flags & AV_PIX_FMT_FLAG_FLOAT) != 0 ||
+      (has_palette && std::all_of(palette, palette + AVPALETTE_COUNT, is_opaque))) {
+    return {};
+  }
+  const int last = format->nb_components - 1;
+  const AVComponentDescriptor& alpha = format->comp[last];
+  cv::Mat1b opacity(frame.height, frame.width);
+  std::vector<uint16_t> line(frame.width);
+  for (int y = 0; y < frame.height; ++y) {
+    uint8_t* row = opacity[y];
+    if (alpha.depth == 8) {
+      const uint8_t* stored =
+          frame.data[alpha.plane] + ptrdiff_t{y} * frame.linesize[alpha.plane] + alpha.offset;
+      for (int x = 0; x < frame.width; ++x, stored += alpha.step)
+        row[x] = has_palette ? palette[*stored] >> 24 : *stored;
+      continue;
+    }
+    av_read_image_line(line.data(), const_cast<const uint8_t**>(frame.data), frame.linesize, format,
+                       0, y, last, frame.width, 0);
+    for (int x = 0; x < frame.width; ++x) row[x] = line[x] * 255 / ((1 << alpha.depth) - 1);
+  }
+  return opacity;
+}
+
 }  // namespace
 
 cv::Mat PixelConverter::Grey(const AVFrame& frame) {
   // Limited-range luma is used as it is: every feature is blind to brightness and contrast.
   if (FirstPlaneIsEightBitLuma(frame)) {
-    return cv::Mat1b(frame.height, frame.width, frame.data[0], frame.linesize[0]);
+    return OverGrey(frame, cv::Mat1b(frame.height, frame.width, frame.data[0], frame.linesize[0]));
   }
-  return IsDeepGrey(frame) ? FromDeepGrey(frame) : Convert(frame, AV_PIX_FMT_GRAY8, CV_8U);
+  return IsDeepGrey(frame) ? FromDeepGrey(frame)
+                           : OverGrey(frame, Convert(frame, AV_PIX_FMT_GRAY8, CV_8U));
 }
 
 cv::Mat PixelConverter::Bgr(const AVFrame& frame) {
-  if (!IsDeepGrey(frame)) return Convert(frame, AV_PIX_FMT_BGR24, CV_8UC3);
+  if (!IsDeepGrey(frame)) return OverGrey(frame, Convert(frame, AV_PIX_FMT_BGR24, CV_8UC3));
   cv::Mat colour;
   cv::cvtColor(FromDeepGrey(frame), colour, cv::COLOR_GRAY2BGR);
   return colour;
+}
+
+cv::Mat PixelConverter::OverGrey(const AVFrame& frame, const cv::Mat& pixels) const {
+  const cv::Mat1b opacity = OpacityOf(frame);
+  if (opacity.empty()) return pixels;
+  double least = 0;
+  double most = 0;
+  cv::minMaxLoc(opacity, &least, &most);
+  if (least == 255 || (most == 0 && !trust_alpha_)) return pixels;
+  // The decoder predicts later frames from its own pixels.
+  cv::Mat shown = pixels.data == frame.data[0] ? pixels.clone() : pixels;
+  const int channels = shown.channels();
+  for (int y = 0; y < shown.rows; ++y) {
+    uint8_t* value = shown.ptr(y);
+    for (int x = 0; x < shown.cols; ++x) {
+      const int weight = opacity(y, x);
+      for (int channel = 0; channel < channels; ++channel, ++value)
+        *value = (*value * weight + 128 * (255 - weight) + 127) / 255;
+    }
+  }
+  return shown;
 }
 
 // Laboratory cameras save 10 or 12 bits in the low end of 16, where they would read as black.

@@ -2,85 +2,152 @@
 
 #include <opencv2/imgproc.hpp>
 
-#include <algorithm>
-#include <cmath>
+extern "C" {
+#include <libavutil/imgutils.h>
+}
+
+#include <atomic>
 #include <cstring>
 #include <exception>
 #include <utility>
 
 #include "core/base/error.h"
 #include "core/media/ffmpeg.h"
+#include "core/media/frame_ledger.h"
 #include "core/media/jpeg.h"
 #include "core/media/pixel_converter.h"
+#include "core/media/rising_times.h"
 #include "core/media/upright.h"
 
 namespace mien {
 namespace {
 
+// Their callers read the EXIF data themselves, which only some versions of FFmpeg do.
+bool IsPictureCodec(const std::string& codec) {
+  return codec == "png" || codec == "webp" || codec == "tiff" || codec == "gif" || codec == "apng";
+}
+
 Orientation OrientationOf(const AVFrame& frame) {
   const AVFrameSideData* own = av_frame_get_side_data(&frame, AV_FRAME_DATA_DISPLAYMATRIX);
-  if (own != nullptr && own->size >= sizeof(DisplayMatrix)) {
-    DisplayMatrix matrix;
-    std::memcpy(matrix.data(), own->data, sizeof matrix);
-    return Orientation::FromDisplayMatrix(matrix);
-  }
-  // The WebP decoder gives its EXIF tags as text.
-  const AVDictionaryEntry* tag = av_dict_get(frame.metadata, "Orientation", nullptr, 0);
-  return tag != nullptr ? Orientation::FromExif(std::atoi(tag->value)) : Orientation();
+  if (own == nullptr || own->size < sizeof(DisplayMatrix)) return {};
+  DisplayMatrix matrix;
+  std::memcpy(matrix.data(), own->data, sizeof matrix);
+  return Orientation::FromDisplayMatrix(matrix);
 }
 
-// Gives every frame a time since the first, also where the container has none for it.
-class FrameClock {
- public:
-  explicit FrameClock(Fraction time_base) : time_base_(time_base) {}
+FrameLedger::Arrival ArrivalOf(const AVFrame& frame) {
+  FrameLedger::Arrival arrival{.pts = KnownTime(frame.pts),
+                               .time = KnownTime(frame.best_effort_timestamp)};
+#ifdef AV_FRAME_FLAG_INTERLACED  // From FFmpeg 6.1.
+  arrival.duration = frame.duration;
+  arrival.interlaced = (frame.flags & AV_FRAME_FLAG_INTERLACED) != 0;
+#elif LIBAVUTIL_VERSION_MAJOR >= 58
+  arrival.duration = frame.duration;
+  arrival.interlaced = frame.interlaced_frame != 0;
+#else
+  arrival.duration = frame.pkt_duration;
+  arrival.interlaced = frame.interlaced_frame != 0;
+#endif
+  return arrival;
+}
 
-  int64_t Next(std::optional<int64_t> pts, int64_t duration) {
-    const double ticks = pts ? static_cast<double>(*pts) : expected_;
-    if (!first_) first_ = ticks;
-    const double usual = time_base_.denominator / (30.0 * time_base_.numerator);
-    expected_ = ticks + (duration > 0 ? static_cast<double>(duration) : usual);
-    return ToMicroseconds(ticks - *first_, time_base_);
+// FFmpeg takes 4 kB for each NAL unit, however small it is. `length_bytes` is 0 where start codes
+// part them.
+void CheckUnitCount(std::string_view data, int length_bytes) {
+  constexpr int kMostUnits = 4096;
+  int units = 0;
+  for (size_t at = 2; (at = data.find('\1', at)) != std::string_view::npos; ++at)
+    units += data[at - 1] == 0 && data[at - 2] == 0 ? 1 : 0;
+  int prefixed = 0;
+  for (size_t at = 0, size = 1; length_bytes > 0 && size > 0 && at + length_bytes <= data.size();
+       at += size, ++prefixed) {
+    size = 0;
+    for (int i = 0; i < length_bytes; ++i) size = size << 8 | static_cast<uint8_t>(data[at++]);
   }
+  if (std::max(units, prefixed) > kMostUnits)
+    throw LimitError("a packet of the video has over {} NAL units", kMostUnits);
+}
 
- private:
-  Fraction time_base_;
-  std::optional<double> first_;
-  double expected_ = 0;
-};
+// Frames may outlive their decoder, so they share the count.
+using ByteCount = std::shared_ptr<std::atomic<int64_t>>;
+
+// Adds `bytes` to `count` for as long as the frame's buffers are in use.
+bool CountWhileAlive(AVFrame& frame, int64_t bytes, const ByteCount& count) {
+  struct Counted {
+    AVBufferRef* buffer;
+    int64_t bytes;
+    ByteCount count;
+  };
+  const auto release = [](void* opaque, uint8_t* /*data*/) {
+    const std::unique_ptr<Counted> gone(static_cast<Counted*>(opaque));
+    *gone->count -= gone->bytes;
+    av_buffer_unref(&gone->buffer);
+  };
+  auto* counted = new (std::nothrow) Counted{frame.buf[0], bytes, count};
+  if (counted == nullptr) return false;
+  AVBufferRef* wrapper =
+      av_buffer_create(frame.buf[0]->data, frame.buf[0]->size, release, counted, 0);
+  if (wrapper == nullptr) {
+    delete counted;
+    return false;
+  }
+  *count += bytes;
+  frame.buf[0] = wrapper;
+  return true;
+}
 
 }  // namespace
-
-int64_t ToMicroseconds(double ticks, Fraction time_base) {
-  constexpr double kFarthest = 1e17;
-  const double microseconds = 1e6 * ticks * time_base.numerator / time_base.denominator;
-  return std::llround(std::clamp(microseconds, -kFarthest, kFarthest));
-}
 
 class VideoDecoder::Impl {
  public:
   Impl(const VideoFormat& format, DecodeOptions options)
-      : format_(format), options_(std::move(options)), clock_(format.time_base) {
+      : format_(format),
+        options_(std::move(options)),
+        times_(format.time_base),
+        ledger_(format),
+        converter_(IsPictureCodec(format.codec)) {
     if (format.time_base.numerator <= 0 || format.time_base.denominator <= 0) {
       throw Error("the video's time base is {}/{}; both parts must be positive",
                   format.time_base.numerator, format.time_base.denominator);
     }
     if (format.width > 0 && format.height > 0) options_.Check(format.width, format.height);
+    CheckUnits(format.extra_data, {});
     if (format.codec != "mjpeg") Open();
   }
 
-  void Decode(const std::optional<Packet>& packet, Decoded& decoded) {
-    if (context_ && (!packet || packet->frames_left_out > 0)) {
-      Exchange(nullptr, decoded);
-      avcodec_flush_buffers(context_.get());
+  void Decode(std::optional<Packet> packet, Decoded& decoded) {
+    if (!packet || packet->frames_left_out > 0) {
+      if (context_) {
+        Exchange(nullptr, decoded);
+        avcodec_flush_buffers(context_.get());
+      }
+      ledger_.NoteDrained(packet ? packet->frames_left_out : 0);
     }
-    if (!packet) return;
-    frames_ += packet->frames_left_out;
     // To FFmpeg an empty packet would mean the end of the stream.
-    if (packet->data.empty()) return;
-    context_ ? Exchange(ToFfmpeg(*packet), decoded) : DecodeMotionJpeg(*packet, decoded);
+    if (packet && !packet->data.empty()) {
+      CheckUnits(packet->extra_data, packet->data);
+      times_.Mend(*packet);
+      if (!context_) return DecodeMotionJpeg(*packet, decoded);
+      ledger_.NoteSent(*packet);
+      Exchange(ToFfmpeg(*packet), decoded);
+    }
+    if (ledger_.TakeSilentLoss())
+      decoded.damage = "the video is damaged: a frame cannot be decoded";
   }
 
  private:
+  void CheckUnits(std::string_view extra_data, std::string_view data) {
+    const bool is_hevc = format_.codec == "hevc";
+    if (!is_hevc && format_.codec != "h264") return;
+    // Where avcC and hvcC say how long a unit's length is. Start codes begin with two zeros.
+    if (const size_t at = is_hevc ? 21 : 4; extra_data.size() > at) {
+      const bool has_start_codes = extra_data[0] == 0 && extra_data[1] == 0;
+      length_bytes_ = has_start_codes ? 0 : 1 + (extra_data[at] & 3);
+    }
+    CheckUnitCount(extra_data, 0);
+    CheckUnitCount(data, length_bytes_);
+  }
+
   const AVPacket* ToFfmpeg(const Packet& packet) {
     av_packet_unref(packet_.get());
     CheckFfmpeg(av_new_packet(packet_.get(), static_cast<int>(packet.data.size())),
@@ -100,6 +167,7 @@ class VideoDecoder::Impl {
     }
     return packet_.get();
   }
+
   void Open() {
     SilenceFfmpeg();
     const AVCodecDescriptor* descriptor = avcodec_descriptor_get_by_name(format_.codec.c_str());
@@ -133,10 +201,10 @@ class VideoDecoder::Impl {
   }
 
   // Exceptions must not cross FFmpeg's frames, so a refusal waits in `refusal_`.
-  static bool Admit(AVCodecContext* context, int width, int height) {
+  static bool Admit(AVCodecContext* context, int width, int height, int64_t held_bytes) {
     auto* self = static_cast<Impl*>(context->opaque);
     try {
-      self->options_.Check(width, height);
+      self->options_.Check(width, height, held_bytes);
     } catch (const Error&) {
       self->refusal_ = std::current_exception();
     }
@@ -144,19 +212,30 @@ class VideoDecoder::Impl {
   }
 
   static AVPixelFormat AdmitFormat(AVCodecContext* context, const AVPixelFormat* formats) {
-    if (context->width > 0 && !Admit(context, context->width, context->height)) {
+    const int64_t table_bytes = int64_t{4} * context->width * context->height;
+    if (context->width > 0 && !Admit(context, context->width, context->height, table_bytes)) {
       return AV_PIX_FMT_NONE;
     }
     return avcodec_default_get_format(context, formats);
   }
 
   static int AdmitBuffer(AVCodecContext* context, AVFrame* frame, int flags) {
-    if (!Admit(context, frame->width, frame->height)) return AVERROR(ENOMEM);
-    return avcodec_default_get_buffer2(context, frame, flags);
+    const ByteCount& held = static_cast<Impl*>(context->opaque)->held_bytes_;
+    const int64_t pixels = int64_t{frame->width} * frame->height;
+    const int plane_bytes = av_image_get_buffer_size(static_cast<AVPixelFormat>(frame->format),
+                                                     frame->width, frame->height, 64);
+    // Each picture has motion tables and a converted copy; the decoder has tables of its own, and
+    // the converter a plane for transparency.
+    const int64_t bytes = std::max(plane_bytes, 0) + 2 * pixels;
+    if (!Admit(context, frame->width, frame->height, *held + bytes + 2 * pixels))
+      return AVERROR(ENOMEM);
+    if (const int code = avcodec_default_get_buffer2(context, frame, flags); code < 0) return code;
+    return CountWhileAlive(*frame, bytes, held) ? 0 : AVERROR(ENOMEM);
   }
 
   void Exchange(const AVPacket* packet, Decoded& decoded) {
     int code = avcodec_send_packet(context_.get(), packet);
+    if (code < 0) ledger_.NoteDamage();
     // Good frames may wait behind a bad one, and the decoder takes no packet until they are read.
     constexpr int kMostFailures = 32;
     for (int failures = 0; failures < kMostFailures;) {
@@ -165,6 +244,7 @@ class VideoDecoder::Impl {
       if (received == AVERROR(EAGAIN) || received == AVERROR_EOF) break;
       if (received < 0) {
         code = received;
+        ledger_.NoteDamage();
         ++failures;
         continue;
       }
@@ -184,22 +264,24 @@ class VideoDecoder::Impl {
         format_.pixel_aspect.numerator > 0
             ? format_.pixel_aspect
             : Fraction{decoded->sample_aspect_ratio.num, decoded->sample_aspect_ratio.den};
-    std::optional<int64_t> pts;
-    if (decoded->best_effort_timestamp != AV_NOPTS_VALUE) pts = decoded->best_effort_timestamp;
-    const Orientation orientation = format_.display_matrix
-                                        ? Orientation::FromDisplayMatrix(*format_.display_matrix)
-                                        : OrientationOf(*decoded);
+    Orientation orientation;
+    if (format_.display_matrix) {
+      orientation = Orientation::FromDisplayMatrix(*format_.display_matrix);
+    } else if (!IsPictureCodec(format_.codec)) {
+      orientation = OrientationOf(*decoded);
+    }
+    const FrameLedger::Entry entry = ledger_.Enter(ArrivalOf(*decoded));
     return {.pixels = MakeUpright(stored, orientation, aspect, options_),
-            .timestamp_us = clock_.Next(pts, decoded->pkt_duration),
-            .number = ++frames_,
+            .timestamp_us = entry.timestamp_us,
+            .number = entry.number,
             .owner = std::move(decoded)};
   }
 
   // By the decoder of JPEG pictures, so that a frame gives one result however it travels.
   void DecodeMotionJpeg(const Packet& packet, Decoded& decoded) {
     if (packet.discard) return;
-    ++frames_;
-    const int64_t timestamp_us = clock_.Next(packet.pts ? packet.pts : packet.dts, packet.duration);
+    const FrameLedger::Entry entry =
+        ledger_.Enter({.time = packet.pts ? packet.pts : packet.dts, .duration = packet.duration});
     StoredPicture stored = DecodeJpeg(packet.data, options_);
     // Capture cards store each field as a JPEG of its own, and this is the first.
     if (2 * stored.pixels.rows == format_.height) {
@@ -211,14 +293,16 @@ class VideoDecoder::Impl {
     }
     decoded.frames.push_back(
         {.pixels = MakeUpright(stored.pixels, stored.orientation, format_.pixel_aspect, options_),
-         .timestamp_us = timestamp_us,
-         .number = frames_});
+         .timestamp_us = entry.timestamp_us,
+         .number = entry.number});
   }
 
   VideoFormat format_;
   DecodeOptions options_;
-  FrameClock clock_;
-  uint64_t frames_ = 0;
+  RisingTimes times_;
+  FrameLedger ledger_;
+  int length_bytes_ = 0;
+  ByteCount held_bytes_ = std::make_shared<std::atomic<int64_t>>(0);
   FfmpegPointer<AVCodecContext> context_;
   FfmpegPointer<AVPacket> packet_{av_packet_alloc()};
   PixelConverter converter_;

@@ -15,6 +15,7 @@ struct Decoded {
 };
 
 // Turns one stream's packets into upright frames, in presentation order, on the calling thread.
+// Their times rise, also through joined recordings.
 // Never share one between streams: a damaged frame shows parts of earlier ones.
 class VideoDecoder {
  public:

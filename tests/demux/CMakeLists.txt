@@ -1,0 +1,1 @@
+mien_tests(demux mien_demux)
