@@ -7,8 +7,8 @@
 
 namespace mien {
 
-std::vector<std::string> ReadTokens(const Path& file) {
-  std::istringstream lines{std::string(WithoutBom(ReadFile(file)))};
+std::vector<std::string> ParseTokens(std::string_view text, const Path& file) {
+  std::istringstream lines{std::string(WithoutBom(text))};
   std::vector<std::string> tokens;
   for (std::string line; std::getline(lines >> std::ws, line);) {
     line.erase(line.find_last_not_of(" \t\r") + 1);
@@ -19,6 +19,11 @@ std::vector<std::string> ReadTokens(const Path& file) {
     }
     tokens.push_back(line);
   }
+  return tokens;
+}
+
+std::vector<std::string> ReadTokens(const Path& file) {
+  std::vector<std::string> tokens = ParseTokens(ReadFile(file), file);
   if (tokens.empty()) throw Error("{} holds no token", file.string());
   return tokens;
 }

@@ -6,7 +6,9 @@
 
 namespace mien {
 
-// One token a line. Throws if there is none, or one that gRPC metadata cannot carry.
+// One token a line. Throws, naming `file`, at one that gRPC metadata cannot carry.
+std::vector<std::string> ParseTokens(std::string_view text, const Path& file);
+// Also throws if there is none.
 std::vector<std::string> ReadTokens(const Path& file);
 
 }  // namespace mien

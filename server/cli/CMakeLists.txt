@@ -1,3 +1,3 @@
 mien_program(mien-server
   SOURCES main.cc probes.cc serve.cc
-  PRIVATE mien_service civetweb grpc++_reflection)
+  PRIVATE mien_service civetweb)

@@ -20,18 +20,16 @@ int Reply(mg_connection* connection, int status, std::string_view body) {
 
 }  // namespace
 
-Probes::Probes(const std::string& address, Engine& engine, const std::atomic<bool>& ready)
-    : engine_(engine), ready_(ready) {
+Probes::Probes(const std::string& address, Engine& engine) : engine_(engine) {
   mg_callbacks callbacks{};
   callbacks.begin_request = [](mg_connection* connection) {
     const mg_request_info& request = *mg_get_request_info(connection);
     const auto& self = *static_cast<const Probes*>(request.user_data);
     const std::string_view path = request.local_uri;
-    if (path == "/metrics")
-      return Reply(connection, kOk, self.engine_.metrics.Expose(self.engine_.capacity));
-    if (path == "/livez" || (path == "/readyz" && self.ready_))
+    if (path == "/metrics") return Reply(connection, kOk, self.engine_.ExposeMetrics());
+    if (path == "/livez" || (path == "/readyz" && self.engine_.WhyNotReady().empty()))
       return Reply(connection, kOk, "ok\n");
-    if (path == "/readyz") return Reply(connection, 503, "not serving\n");
+    if (path == "/readyz") return Reply(connection, 503, self.engine_.WhyNotReady() + "\n");
     return Reply(connection, 404, "try /metrics, /livez or /readyz\n");
   };
   std::array<const char*, 7> options = {"listening_ports",    address.c_str(), "num_threads", "4",

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <string>
 
 #include "server/stream/engine.h"
@@ -12,8 +11,8 @@ namespace mien {
 // HTTP for operators: /metrics, /livez and /readyz.
 class Probes {
  public:
-  // Throws if it cannot listen there. The engine and the flag must outlive it.
-  Probes(const std::string& address, Engine& engine, const std::atomic<bool>& ready);
+  // Throws if it cannot listen there. The engine must outlive it.
+  Probes(const std::string& address, Engine& engine);
   Probes(const Probes&) = delete;
   Probes& operator=(const Probes&) = delete;
   ~Probes();
@@ -22,7 +21,6 @@ class Probes {
 
  private:
   Engine& engine_;
-  const std::atomic<bool>& ready_;
   mg_context* context_ = nullptr;
 };
 

@@ -2,20 +2,16 @@
 
 #include <string>
 
-#include "core/base/files.h"
-#include "server/stream/limits.h"
+#include "server/service/grpc_door.h"
 
 namespace mien {
 
 struct ServerOptions {
-  std::string listen = "127.0.0.1:50051";
+  GrpcOptions grpc;
   // Empty for none.
   std::string metrics_listen;
   Path models;
-  Path tls_cert;
-  Path tls_key;
-  Path tls_client_ca;
-  Path token_file;
+  AccessFiles access;
   bool insecure = false;
   int workers = 1;
   int grace_seconds = 10;

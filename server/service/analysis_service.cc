@@ -1,126 +1,126 @@
 #include "server/service/analysis_service.h"
 
-#include <absl/synchronization/mutex.h>
-
 #include "server/stream/image_call.h"
-#include "server/stream/messages.h"
 #include "server/stream/stream.h"
 
 namespace mien {
 namespace {
 
-using BidiReactor = grpc::ServerBidiReactor<v1::AnalyzeRequest, v1::AnalyzeResponse>;
-
-grpc::Status ToStatus(const Ending& ending) {
-  // Clients refuse trailers past 8 kB, and a byte may take three.
-  constexpr size_t kLongestMessage = 2000;
-  return {static_cast<grpc::StatusCode>(ending.code), ending.message.substr(0, kLongestMessage)};
+TransitMeter::Report ReportTo(const std::shared_ptr<Call>& call) {
+  return [weak = std::weak_ptr(call)](int64_t bytes, bool sure) {
+    // The count takes in HTTP/2's and TLS's framing, and what refused calls sent.
+    constexpr int64_t kMarginBytes = 4 << 20;
+    const std::shared_ptr<Call> reader = weak.lock();
+    const int64_t least = bytes - bytes / 16 - kMarginBytes;
+    if (reader && reader->ExpectAbout(bytes) && sure) reader->CutIfTooLarge(least);
+  };
 }
 
-class Refusal : public BidiReactor {
+class StreamReactor : public RawReactor, public Transport {
  public:
-  explicit Refusal(const grpc::Status& status) { Finish(status); }
-  void OnDone() override { delete this; }
-};
-
-}  // namespace
-
-class AnalysisService::Reactor : public BidiReactor, Transport {
- public:
-  Reactor(AnalysisService& service, grpc::CallbackServerContext& context)
-      : service_(service),
-        context_(context),
-        stream_(std::make_shared<Stream>(service.engine_, AsTransport())) {
-    {
-      const std::scoped_lock lock(service.mutex_);
-      service.streams_.insert(stream_);
-    }
+  StreamReactor(Engine& engine, TransitMeter& meter, grpc::CallbackServerContext& context,
+                const Peer& peer, Caller caller)
+      : context_(context),
+        stream_(std::make_shared<Stream>(engine, std::move(caller), *this)),
+        reader_(meter, peer.address, ReportTo(stream_)) {
     stream_->Start();
   }
 
   void OnReadDone(bool ok) override {
-    stream_->OnRead(ok ? std::optional(std::move(request_)) : std::nullopt);
+    reader_.EndRead(ok ? request_.Length() : 0);
+    stream_->OnRead(ok ? ToIncoming<v1::AnalyzeRequest>(request_) : Incoming<v1::AnalyzeRequest>());
   }
   void OnWriteDone(bool ok) override { stream_->OnWritten(ok); }
   void OnCancel() override { stream_->OnCancelled(); }
-  void OnDone() override {
-    {
-      const std::scoped_lock lock(service_.mutex_);
-      service_.streams_.erase(stream_);
-    }
-    delete this;
+  void OnDone() override { delete this; }
+
+  void BeginRead() override {
+    reader_.BeginRead();
+    StartRead(&request_);
+  }
+  void BeginWrite(const v1::AnalyzeResponse& response) override {
+    response_ = ToBytes(response);
+    StartWrite(&response_);
+  }
+  void Abort() override { context_.TryCancel(); }
+  void End(const Ending& ending) override {
+    reader_.Discard();
+    Finish(ToStatus(ending));
   }
 
  private:
-  Transport& AsTransport() { return *this; }
-  void BeginRead() override { StartRead(&request_); }
-  void BeginWrite(const v1::AnalyzeResponse& response) override { StartWrite(&response); }
-  void Abort() override { context_.TryCancel(); }
-  void End(const Ending& ending) override { Finish(ToStatus(ending)); }
-
-  AnalysisService& service_;
   grpc::CallbackServerContext& context_;
-  v1::AnalyzeRequest request_;
   std::shared_ptr<Stream> stream_;
+  TransitMeter::Reader reader_;
+  grpc::ByteBuffer request_;
+  grpc::ByteBuffer response_;
 };
 
-AnalysisService::AnalysisService(Engine& engine, Tokens tokens)
-    : engine_(engine), tokens_(std::move(tokens)) {
-  // Debian's Abseil has it on, and it costs more than the locks themselves.
-  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
-}
-
-grpc::Status AnalysisService::Authenticate(const grpc::CallbackServerContext& context) {
-  if (tokens_.Accept(context)) return grpc::Status::OK;
-  const Ending refusal{Ending::kUnauthenticated, "the bearer token is missing or wrong"};
-  refusal.Record(engine_, ++engine_.calls);
-  return ToStatus(refusal);
-}
-
-BidiReactor* AnalysisService::Analyze(grpc::CallbackServerContext* context) {
-  if (const grpc::Status status = Authenticate(*context); !status.ok()) return new Refusal(status);
-  return new Reactor(*this, *context);
-}
-
-grpc::ServerUnaryReactor* AnalysisService::AnalyzeImage(grpc::CallbackServerContext* context,
-                                                        const v1::AnalyzeImageRequest* request,
-                                                        v1::AnalyzeImageResponse* response) {
-  grpc::ServerUnaryReactor* reactor = context->DefaultReactor();
-  if (const grpc::Status status = Authenticate(*context); !status.ok()) {
-    reactor->Finish(status);
-  } else {
-    StartImageCall(
-        engine_, *request, *response, [context] { return context->IsCancelled(); },
-        [reactor](const Ending& ending) { reactor->Finish(ToStatus(ending)); });
+class ImageReactor : public RawReactor {
+ public:
+  ImageReactor(Engine& engine, TransitMeter& meter, const Peer& peer, Caller caller)
+      : call_(std::make_shared<ImageCall>(engine, std::move(caller),
+                                          std::bind_front(&ImageReactor::End, this))),
+        reader_(meter, peer.address, ReportTo(call_)) {
+    if (!call_->Start()) return;
+    const std::scoped_lock lock(mutex_);
+    if (has_ended_) return;
+    reader_.BeginRead();
+    StartRead(&request_);
   }
-  return reactor;
-}
 
-grpc::ServerUnaryReactor* AnalysisService::ListModels(grpc::CallbackServerContext* context,
-                                                      const v1::ListModelsRequest* /*request*/,
-                                                      v1::ListModelsResponse* response) {
-  const grpc::Status status = Authenticate(*context);
-  if (status.ok()) {
-    for (const Model::Handle& model : engine_.models.List())
-      *response->add_models() = ToMessage(Analyzer(model, {}));
+  void OnReadDone(bool ok) override {
+    reader_.EndRead(ok ? request_.Length() : 0);
+    ok ? call_->OnRead(ToIncoming<v1::AnalyzeImageRequest>(request_)) : call_->OnCancelled();
   }
-  grpc::ServerUnaryReactor* reactor = context->DefaultReactor();
-  reactor->Finish(status);
-  return reactor;
-}
+  void OnCancel() override { call_->OnCancelled(); }
+  void OnDone() override { delete this; }
 
-std::set<std::shared_ptr<Stream>> AnalysisService::OpenStreams() {
-  const std::scoped_lock lock(mutex_);
-  return streams_;
-}
+ private:
+  void End(const Ending& ending, const v1::AnalyzeImageResponse& response) {
+    {
+      const std::scoped_lock lock(mutex_);
+      has_ended_ = true;
+    }
+    reader_.Discard();
+    if (ending.code != Ending::kOk) return Finish(ToStatus(ending));
+    response_ = ToBytes(response);
+    StartWriteAndFinish(&response_, {}, grpc::Status::OK);
+  }
 
-void AnalysisService::Drain() {
-  engine_.capacity.Close();
-  for (const std::shared_ptr<Stream>& stream : OpenStreams()) stream->Drain();
-}
+  std::shared_ptr<ImageCall> call_;
+  TransitMeter::Reader reader_;
+  // The engine may end the call before its read has begun.
+  std::mutex mutex_;
+  bool has_ended_ = false;
+  grpc::ByteBuffer request_;
+  grpc::ByteBuffer response_;
+};
 
-void AnalysisService::EndIdleStreams() {
-  for (const std::shared_ptr<Stream>& stream : OpenStreams()) stream->EndIfIdle();
+}  // namespace
+
+AnalysisService::AnalysisService(Engine& engine, TransitMeter& meter, Queries& queries) {
+  using Context = grpc::CallbackServerContext;
+  const auto serve = [&](const char* path,
+                         const std::function<RawReactor*(Context&, const Peer&, Caller)>& start) {
+    Serve(path, [&engine, start](Context& context) {
+      const Peer peer = PeerOf(context);
+      std::optional<Caller> caller = engine.Authenticate(peer);
+      return caller ? start(context, peer, *std::move(caller))
+                    : NewRefusal(Ending::Unauthenticated());
+    });
+  };
+  serve("/mien.v1.AnalysisService/Analyze", [&](Context& context, const Peer& peer, Caller caller) {
+    return new StreamReactor(engine, meter, context, peer, std::move(caller));
+  });
+  serve("/mien.v1.AnalysisService/AnalyzeImage", [&](Context&, const Peer& peer, Caller caller) {
+    return new ImageReactor(engine, meter, peer, std::move(caller));
+  });
+  serve("/mien.v1.AnalysisService/ListModels", [&](Context&, const Peer& peer, const Caller&) {
+    return queries.Start(peer, [&engine](const std::string&) {
+      return Queries::Answer{engine.ListModels().SerializeAsString()};
+    });
+  });
 }
 
 }  // namespace mien

@@ -1,37 +1,242 @@
 #include "server/stream/capacity.h"
 
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <optional>
+#include <ranges>
+#include <utility>
+
 #include "core/base/error.h"
+#include "server/stream/ending.h"
 
 namespace mien {
+namespace {
 
-Capacity::Lease::Lease(Capacity& capacity) : capacity_(capacity) {
-  const std::scoped_lock lock(capacity.mutex_);
-  if (capacity.closed_) throw BusyError("{}", kShuttingDown);
-  if (capacity.streams_ >= capacity.limits_.streams) {
-    throw BusyError("the server is full, with {} streams", capacity.streams_);
-  }
-  ++capacity.streams_;
+constexpr double kMicrocoresInCore = 1e6;
+// Shares of the cores. The rest is for bursts, files and single pictures.
+constexpr double kLoadToAdmit = 0.75;
+constexpr double kLoadToKeep = 0.9;
+
+int64_t ToMicrocores(double cores) { return std::llround(cores * kMicrocoresInCore); }
+
+// Large calls leave the last eighth to small ones, and new calls leave half of that to those that
+// are under way.
+bool IsSmall(int64_t bytes, int64_t total) { return bytes <= total / 32; }
+int64_t MostForLargeCalls(int64_t total) { return total - total / 8; }
+int64_t MostForNewCalls(int64_t total) { return total - total / 16; }
+
+}  // namespace
+
+void Capacity::Lease::Open() {
+  const std::scoped_lock lock(capacity_.mutex_);
+  if (capacity_.closed_) throw BusyError("{}", Ending::ShuttingDown().message);
+  Hold({1, kCallBytes, 0, 0});
+  place_ = capacity_.leases_.insert(capacity_.leases_.end(), this);
+  NoteUse();
 }
 
-Capacity::Lease::~Lease() {
+void Capacity::Lease::Release() {
   const std::scoped_lock lock(capacity_.mutex_);
-  --capacity_.streams_;
-  capacity_.pixels_ -= frame_pixels_ + message_bytes_;
+  if (held_[kCalls] == 0) return;
+  Hold({});
+  capacity_.leases_.erase(place_);
 }
 
-void Capacity::Lease::Grow(int64_t& part, int64_t size) {
+void Capacity::Lease::HoldWork(int64_t bytes) {
   const std::scoped_lock lock(capacity_.mutex_);
-  const int64_t more = size - part;
-  if (more <= 0) return;
-  const int64_t total = capacity_.limits_.total_pixels;
-  if (frame_pixels_ + message_bytes_ + more > total) {
-    throw LimitError("the input needs more than the server's whole memory of {} pixels", total);
+  if (held_[kCalls] == 0) return;
+  Amounts wanted = held_;
+  wanted[kBytes] = kCallBytes + held_[kMessageBytes] + bytes;
+  Hold(wanted);
+}
+
+void Capacity::Lease::HoldMessages(int64_t bytes) {
+  // So that a camera's few small frames are never refused.
+  constexpr int64_t kPartOfCallBytes = 256 << 10;
+  const std::scoped_lock lock(capacity_.mutex_);
+  if (held_[kCalls] == 0) return;
+  Amounts wanted = held_;
+  wanted[kMessageBytes] = std::max<int64_t>(0, bytes - kPartOfCallBytes);
+  wanted[kBytes] += wanted[kMessageBytes] - held_[kMessageBytes];
+  Hold(wanted);
+}
+
+bool Capacity::Lease::TryGoLive() {
+  const std::scoped_lock lock(capacity_.mutex_);
+  if (held_[kCalls] == 0) return true;
+  Amounts wanted = held_;
+  wanted[kMicrocores] = capacity_.GuessLoad();
+  const int64_t spare = capacity_.Total(kMicrocores) - wanted[kMicrocores];
+  if (capacity_.used_[kMicrocores] - capacity_.Leaving(kMicrocores) > spare &&
+      capacity_.MeasuredLoad() <= spare &&
+      capacity_.FindVictim(kMicrocores, *this, wanted[kMicrocores]) == nullptr) {
+    return false;
   }
-  if (capacity_.pixels_ + more > total) {
-    throw BusyError("the server is full, with {} of {} pixels in use", capacity_.pixels_, total);
+  Hold(wanted);
+  capacity_.leases_.splice(capacity_.leases_.end(), capacity_.leases_, place_);
+  return true;
+}
+
+void Capacity::Lease::NoteLoad(double cores) {
+  // A stream that wants more than this drops frames of its own, since the lighter ones go first.
+  constexpr double kMostCores = 0.5;
+  const std::scoped_lock lock(capacity_.mutex_);
+  if (held_[kCalls] == 0) return;
+  const int64_t load =
+      ToMicrocores(std::min(cores, kMostCores * std::min(1.0, capacity_.room_.cores)));
+  capacity_.used_[kMicrocores] += load - std::exchange(held_[kMicrocores], load);
+  is_measured_ = true;
+}
+
+bool Capacity::Lease::IsEvicted() const {
+  const std::scoped_lock lock(capacity_.mutex_);
+  return evicted_;
+}
+
+void Capacity::Lease::Hold(const Amounts& wanted) {
+  for (const Resource resource : {kCalls, kMicrocores, kMessageBytes, kBytes}) {
+    if (wanted[resource] > held_[resource]) capacity_.MakeRoom(resource, *this, wanted[resource]);
   }
-  capacity_.pixels_ += more;
-  part = size;
+  for (size_t i = 0; i < kResourceCount; ++i) capacity_.used_[i] += wanted[i] - held_[i];
+  held_ = wanted;
+}
+
+int64_t Capacity::Total(Resource resource) const {
+  return Amounts{room_.calls, room_.bytes, room_.message_bytes,
+                 ToMicrocores(kLoadToAdmit * room_.cores)}[resource];
+}
+
+int64_t Capacity::Ceiling(Resource resource, const Lease& asker, int64_t wanted) const {
+  const int64_t total = Total(resource);
+  if (resource == kCalls || resource == kMicrocores) return total;
+  if (!IsSmall(wanted, total)) return MostForLargeCalls(total);
+  return asker.held_[kCalls] == 0 ? MostForNewCalls(total) : total;
+}
+
+int64_t Capacity::Leaving(Resource resource) const {
+  int64_t sum = 0;
+  for (const Lease* lease : leases_) sum += lease->evicted_ ? lease->held_[resource] : 0;
+  return sum;
+}
+
+int64_t Capacity::MeasuredLoad() const {
+  int64_t sum = 0;
+  for (const Lease* lease : leases_)
+    sum += lease->is_measured_ && !lease->evicted_ ? lease->held_[kMicrocores] : 0;
+  return sum;
+}
+
+// Like the streams that are there, within bounds, so that neither silent nor greedy ones mislead.
+int64_t Capacity::GuessLoad() const {
+  constexpr double kCameraCores = 0.04;
+  const int64_t streams = std::ranges::count_if(
+      leases_, [](const Lease* lease) { return lease->is_measured_ && !lease->evicted_; });
+  const int64_t guess = streams == 0
+                            ? ToMicrocores(kCameraCores)
+                            : std::clamp(MeasuredLoad() / streams, ToMicrocores(kCameraCores / 8),
+                                         ToMicrocores(kCameraCores * 2.5));
+  return std::min(guess, Total(kMicrocores));
+}
+
+void Capacity::MakeRoom(Resource resource, const Lease& asker, int64_t wanted) {
+  const bool is_memory = resource == kBytes || resource == kMessageBytes;
+  const int64_t ceiling = Ceiling(resource, asker, wanted);
+  const int64_t more = wanted - asker.held_[resource];
+  if (wanted > ceiling) {
+    throw LimitError(
+        "the input needs {} MiB{}, and the server's --max-memory gives one call {} MiB",
+        (wanted >> 20) + 1, resource == kMessageBytes ? " for its messages" : "", ceiling >> 20);
+  }
+  if (used_[resource] + more <= ceiling) return;
+  // Nobody is evicted unless that makes room enough.
+  std::vector<Lease*> victims;
+  for (int64_t lacking = used_[resource] + more - Leaving(resource) - ceiling; lacking > 0;) {
+    Lease* victim = asker.evicted_ ? nullptr : FindVictim(resource, asker, more);
+    if (victim == nullptr) {
+      for (Lease* spared : victims) spared->evicted_ = false;
+      throw BusyError("{}", DescribeFull(resource));
+    }
+    victims.emplace_back(victim)->evicted_ = true;
+    lacking -= victim->held_[resource];
+  }
+  // The evicted take a moment to go, and until then only a little may be promised twice.
+  if (is_memory && used_[resource] + more > Total(resource) + Total(resource) / 8)
+    throw BusyError("{}", DescribeFull(resource));
+}
+
+// Goes down the levels of callers, always into the group that holds most. The level at which that
+// group is not the asker's decides whether the eviction would be fair.
+Capacity::Lease* Capacity::FindVictim(Resource resource, const Lease& asker, int64_t more) const {
+  std::vector<Lease*> group;
+  std::ranges::copy_if(leases_, std::back_inserter(group), [&](const Lease* lease) {
+    return !lease->evicted_ && lease->held_[resource] > 0;
+  });
+  if (group.empty()) return nullptr;
+  std::optional<int64_t> theirs;
+  int64_t askers = asker.held_[resource] + more;
+  for (size_t level = 0; level < Caller::kLevels; ++level) {
+    const std::string_view own = asker.caller_.groups[level];
+    std::map<std::string_view, int64_t> sums;
+    for (const Lease* lease : group) sums[lease->caller_.groups[level]] += lease->held_[resource];
+    const auto [name, sum] =
+        *std::ranges::max_element(sums, {}, [](const auto& entry) { return entry.second; });
+    if (!theirs && name != own) {
+      theirs = sum;
+      askers = sums[own] + more;
+    }
+    std::erase_if(group, [&](const Lease* lease) { return lease->caller_.groups[level] != name; });
+  }
+  Lease* victim =
+      resource == kMicrocores ? group.back() : std::ranges::max(group, {}, [&](const Lease* lease) {
+        return std::pair(lease->held_[resource], ~lease->last_use_);
+      });
+  if (victim == &asker) return nullptr;
+  const int64_t taken = victim->held_[resource];
+  if (theirs.value_or(taken) - taken >= askers) return victim;
+  // One huge call may not keep out small ones either. But a large upload that has only begun must
+  // not evict one that is nearly done, or none would finish.
+  const bool may_take_last_call =
+      resource == kBytes ||
+      (resource == kMessageBytes && IsSmall(asker.held_[resource] + more, Total(resource)));
+  return may_take_last_call && theirs.value_or(taken) > 2 * askers ? victim : nullptr;
+}
+
+void Capacity::ShedOverload() {
+  const std::scoped_lock lock(mutex_);
+  while (MeasuredLoad() > ToMicrocores(kLoadToKeep * room_.cores)) {
+    Lease* newest = *std::ranges::find_if(std::views::reverse(leases_), [](const Lease* lease) {
+      return !lease->evicted_ && lease->held_[kMicrocores] > 0;
+    });
+    Lease* victim = FindVictim(kMicrocores, *newest, 0);
+    (victim != nullptr ? victim : newest)->evicted_ = true;
+  }
+}
+
+std::string Capacity::DescribeFull(Resource resource) const {
+  if (resource == kCalls) return fmt::format("the server is full, with {} streams", used_[kCalls]);
+  if (resource == kMicrocores) {
+    return fmt::format(
+        "the server is full, with live streams on {:.0f}% of its time",
+        100 * static_cast<double>(used_[resource]) / kMicrocoresInCore / room_.cores);
+  }
+  return fmt::format("the server is full, with {} of its {} MiB for {} in use",
+                     used_[resource] >> 20, Total(resource) >> 20,
+                     resource == kBytes ? "calls" : "messages");
+}
+
+std::string Capacity::WhyFull() const {
+  const std::scoped_lock lock(mutex_);
+  if (closed_) return Ending::ShuttingDown().message;
+  if (used_[kCalls] >= room_.calls) return DescribeFull(kCalls);
+  if (used_[kBytes] + kCallBytes > MostForNewCalls(room_.bytes)) return DescribeFull(kBytes);
+  if (MeasuredLoad() + GuessLoad() > Total(kMicrocores)) return DescribeFull(kMicrocores);
+  return {};
+}
+
+void Capacity::Resize(const Room& room) {
+  const std::scoped_lock lock(mutex_);
+  room_ = room;
 }
 
 void Capacity::Close() {
@@ -39,14 +244,15 @@ void Capacity::Close() {
   closed_ = true;
 }
 
-int Capacity::streams() const {
+Room Capacity::room() const {
   const std::scoped_lock lock(mutex_);
-  return streams_;
+  return room_;
 }
 
-int64_t Capacity::pixels() const {
+Room Capacity::used() const {
   const std::scoped_lock lock(mutex_);
-  return pixels_;
+  return {used_[kCalls], used_[kBytes], used_[kMessageBytes],
+          static_cast<double>(used_[kMicrocores]) / kMicrocoresInCore};
 }
 
 }  // namespace mien

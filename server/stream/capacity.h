@@ -1,49 +1,106 @@
 #pragma once
 
+#include <atomic>
+#include <cstdint>
+#include <list>
 #include <mutex>
+#include <string>
+#include <vector>
 
-#include "server/stream/limits.h"
+#include "server/stream/caller.h"
 
 namespace mien {
 
-// What the server has room for. Any thread may use it.
-class Capacity {
- public:
-  // One call's share. It only grows, so a stream that was let in stays in unless its frames grow.
-  // Throws BusyError if there is no room now, and LimitError if there never will be.
-  class Lease {
-   public:
-    explicit Lease(Capacity& capacity);
-    Lease(const Lease&) = delete;
-    Lease& operator=(const Lease&) = delete;
-    ~Lease();
-
-    void HoldFrame(int64_t pixels) { Grow(frame_pixels_, pixels); }
-    void HoldMessage(int64_t bytes) { Grow(message_bytes_, bytes); }
-
-   private:
-    void Grow(int64_t& part, int64_t size);
-
-    Capacity& capacity_;
-    int64_t frame_pixels_ = 0;
-    int64_t message_bytes_ = 0;
-  };
-
-  explicit Capacity(const Limits& limits) : limits_(limits) {}
-
-  // Refuses every later lease.
-  void Close();
-  int streams() const;
-  int64_t pixels() const;
-
- private:
-  Limits limits_;
-  mutable std::mutex mutex_;
-  bool closed_ = false;
-  int streams_ = 0;
-  int64_t pixels_ = 0;
+// What a server has to share out.
+struct Room {
+  int64_t calls = 0;
+  int64_t bytes = 0;
+  // The part of `bytes` that messages may take, in transit or waiting.
+  int64_t message_bytes = 0;
+  double cores = 0;
 };
 
-inline constexpr const char* kShuttingDown = "the server is shutting down; connect again";
+// Who holds how much of the room. A client may have all that nobody else wants. When something has
+// run out, a request is met by evicting a call of whoever holds most, if that leaves them with more
+// than the one who asks; otherwise it is refused. Any thread may use it.
+class Capacity {
+ public:
+  enum Resource : uint8_t { kCalls, kBytes, kMessageBytes, kMicrocores, kResourceCount };
+  using Amounts = std::array<int64_t, kResourceCount>;
+
+  // A call's state, and what the transport may buffer for it before it is read.
+  static constexpr int64_t kCallBytes = 3 << 19;
+
+  // One call's part. Its methods throw BusyError if there is no room now, and LimitError if there
+  // never will be. Asking for less never fails.
+  class Lease {
+   public:
+    // The caller must outlive it.
+    Lease(Capacity& capacity, const Caller& caller) : capacity_(capacity), caller_(caller) {}
+    Lease(const Lease&) = delete;
+    Lease& operator=(const Lease&) = delete;
+    ~Lease() { Release(); }
+
+    void Open();
+    // Later requests are then ignored.
+    void Release();
+    // For the decoder and the analysis.
+    void HoldWork(int64_t bytes);
+    void HoldMessages(int64_t bytes);
+    // Makes it a live stream, at a guess of its load. False if only such guesses stand in its way,
+    // so that it should ask again when they have been measured.
+    bool TryGoLive();
+    void NoteLoad(double cores);
+    // Of two calls that hold the same, the one that was longer unused is evicted.
+    void NoteUse() { last_use_ = ++capacity_.uses_; }
+
+    // Its room is promised to another, and the call must end.
+    bool IsEvicted() const;
+
+   private:
+    friend class Capacity;
+
+    void Hold(const Amounts& wanted);
+
+    Capacity& capacity_;
+    const Caller& caller_;
+    Amounts held_{};
+    std::list<Lease*>::iterator place_;
+    bool is_measured_ = false;
+    std::atomic<uint64_t> last_use_ = 0;
+    bool evicted_ = false;
+  };
+
+  explicit Capacity(const Room& room) : room_(room) {}
+
+  void Resize(const Room& room);
+  // Refuses every later lease.
+  void Close();
+  // Evicts live streams, the newest first, while those measured need more than the cores can give.
+  void ShedOverload();
+
+  // Why a further camera would be refused, or empty.
+  std::string WhyFull() const;
+  Room room() const;
+  Room used() const;
+
+ private:
+  int64_t Total(Resource resource) const;
+  int64_t Ceiling(Resource resource, const Lease& asker, int64_t wanted) const;
+  int64_t Leaving(Resource resource) const;
+  int64_t GuessLoad() const;
+  int64_t MeasuredLoad() const;
+  void MakeRoom(Resource resource, const Lease& asker, int64_t wanted);
+  Lease* FindVictim(Resource resource, const Lease& asker, int64_t more) const;
+  std::string DescribeFull(Resource resource) const;
+
+  mutable std::mutex mutex_;
+  Room room_;
+  Amounts used_{};
+  // The oldest first.
+  std::list<Lease*> leases_;
+  bool closed_ = false;
+  std::atomic<uint64_t> uses_ = 0;
+};
 
 }  // namespace mien

@@ -1,67 +1,101 @@
 #include "server/stream/image_call.h"
 
-#include "core/base/stopwatch.h"
-#include "server/stream/processor.h"
-
 namespace mien {
-namespace {
 
-class OneStep : public Task {
- public:
-  explicit OneStep(std::function<void()> work) : work_(std::move(work)) {}
-
-  bool Step() override {
-    work_();
+bool ImageCall::Start() {
+  Lock lock(mutex_);
+  try {
+    Open();
+  } catch (const Error& error) {
+    End(lock, Ending::From(error));
     return false;
   }
-
- private:
-  std::function<void()> work_;
-};
-
-Tally Answer(Engine& engine, Capacity::Lease& lease, const v1::AnalyzeImageRequest& request,
-             v1::AnalyzeImageResponse& response) {
-  v1::StreamConfig config;
-  *config.mutable_options() = request.options();
-  config.set_unrelated_pictures(true);
-  Processor processor(engine.models.Find(request.options().model()), config, engine.limits,
-                      [&](int64_t pixels) { lease.HoldFrame(pixels); });
-  *response.mutable_info() = processor.info();
-  return processor.AnalyzePicture(request.picture(), *response.mutable_result());
+  return true;
 }
 
-}  // namespace
+void ImageCall::OnRead(Incoming<v1::AnalyzeImageRequest> request) {
+  if (CutIfTooLarge(request.bytes)) return;
+  Lock lock(mutex_);
+  if (phase_ != Phase::kReading || !HoldMessage(lock, request.bytes)) return;
+  request_ = std::move(request);
+  phase_ = Phase::kQueued;
+  in_phase_ = {};
+  lock.unlock();
+  engine_.scheduler.Submit(shared_from_this());
+}
 
-void StartImageCall(Engine& engine, const v1::AnalyzeImageRequest& request,
-                    v1::AnalyzeImageResponse& response, std::function<bool()> is_cancelled,
-                    std::function<void(const Ending&)> done) {
-  const auto end = [&engine, done = std::move(done), call = ++engine.calls](const Ending& ending) {
-    ending.Record(engine, call);
-    done(ending);
-  };
-  std::shared_ptr<Capacity::Lease> lease;
+bool ImageCall::ExpectAbout(int64_t bytes) {
+  Lock lock(mutex_);
+  return phase_ == Phase::kReading ? HoldMessage(lock, bytes) : phase_ != Phase::kEnded;
+}
+
+bool ImageCall::HoldMessage(Lock& lock, int64_t bytes) {
   try {
-    lease = std::make_shared<Capacity::Lease>(engine.capacity);
-    lease->HoldMessage(static_cast<int64_t>(request.ByteSizeLong()));
+    lease_.HoldMessages(bytes);
   } catch (const Error& error) {
-    lease.reset();
-    return end(Ending::From(error));
+    End(lock, Ending::From(error));
+    return false;
   }
-  engine.scheduler.Submit(std::make_shared<OneStep>([&, end, lease = std::move(lease),
-                                                     is_cancelled = std::move(is_cancelled),
-                                                     queued = Stopwatch()]() mutable {
-    Ending ending{is_cancelled() ? Ending::kCancelled : Ending::kOk};
-    try {
-      const double queue_seconds = queued.Seconds();
-      if (ending.code == Ending::kOk)
-        engine.metrics.CountInput(Answer(engine, *lease, request, response), queue_seconds);
-    } catch (const std::exception& error) {
-      ending = Ending::From(error);
-    }
-    // Before the answer, so that the client's next call finds the room.
-    lease.reset();
-    end(ending);
-  }));
+  return true;
+}
+
+void ImageCall::Refuse(Ending ending) {
+  Lock lock(mutex_);
+  if (phase_ == Phase::kReading) End(lock, ending);
+}
+
+void ImageCall::Cut(Ending ending) {
+  Lock lock(mutex_);
+  if (phase_ < Phase::kWorking) End(lock, ending);
+}
+
+void ImageCall::Watch(const Interval& /*interval*/) {
+  Lock lock(mutex_);
+  if (phase_ == Phase::kReading && in_phase_.Seconds() >= engine_.limits.idle_seconds)
+    End(lock, IdleEnding());
+}
+
+bool ImageCall::Step() {
+  Lock lock(mutex_);
+  if (phase_ != Phase::kQueued) return false;
+  phase_ = Phase::kWorking;
+  lock.unlock();
+  Ending ending;
+  v1::AnalyzeImageResponse response;
+  try {
+    Answer(response);
+  } catch (const std::exception& error) {
+    ending = Ending::From(error);
+    response.Clear();
+  }
+  lock.lock();
+  End(lock, ending, response);
+  return false;
+}
+
+void ImageCall::Answer(v1::AnalyzeImageResponse& response) {
+  const double queue_seconds = in_phase_.Seconds();
+  v1::AnalyzeImageRequest request = Take(request_);
+  lease_.HoldMessages(0);
+  v1::StreamConfig config;
+  config.mutable_options()->Swap(request.mutable_options());
+  config.set_unrelated_pictures(true);
+  v1::AnalyzeResponse out;
+  const WorkDone work =
+      StartSession(config, *response.mutable_info()).Process(request.picture(), out);
+  engine_.metrics.CountInput(work, queue_seconds);
+  response.mutable_result()->Swap(out.mutable_results(0));
+}
+
+void ImageCall::End(Lock& lock, const Ending& ending, const v1::AnalyzeImageResponse& response) {
+  const std::shared_ptr<Call> self = shared_from_this();
+  phase_ = Phase::kEnded;
+  lock.unlock();
+  // Before the answer, so that the client's next call finds the room.
+  request_ = {};
+  ReleaseAll();
+  Leave(ending);
+  std::exchange(done_, {})(ending, response);
 }
 
 }  // namespace mien

@@ -15,11 +15,13 @@ struct Limits {
   int faces = kDefaultMaxFaces;
   int inputs_in_flight = 64;
   int idle_seconds = 60;
-  // For each worker: about what one core carries of 640x480 video.
-  int streams = 32;
-  // The sum over all streams of each one's largest frame, and of a pixel for each byte of its
-  // largest message.
-  int64_t total_pixels = 256'000'000;
+  // Calls at once. As it stands, memory runs out first.
+  int streams = 1'000'000;
+  // Of the whole process.
+  int64_t memory_bytes = 1 << 30;
 };
+
+// What the process takes before it has a model or a call: its code, and each thread's scratch.
+inline int64_t IdleBytes(int workers) { return (int64_t{64} + int64_t{16} * workers) << 20; }
 
 }  // namespace mien

@@ -9,7 +9,7 @@ namespace mien {
 // spdlog's numbers.
 enum class LogLevel : uint8_t { kInfo = 2, kWarning, kError };
 
-// Until this is called nothing is logged, which suits the service inside `mien`.
+// Until this is called nothing is logged.
 void StartLogging(bool json, LogLevel least);
 
 // One line on stderr, whatever the message holds. A `stream` of 0 is none.

@@ -2,21 +2,13 @@
 
 #include <memory>
 #include <string>
-#include <string_view>
 
-#include "server/stream/capacity.h"
+#include "server/stream/ending.h"
 
 namespace mien {
 
-// What one input came to.
-struct Tally {
-  int frames = 0;
-  int faces = 0;
-  int dropped = 0;
-  int errors = 0;
-  double decode_seconds = 0;
-  double analysis_seconds = 0;
-};
+struct Room;
+struct WorkDone;
 
 // The server's Prometheus metrics. Any thread may use them.
 class Metrics {
@@ -24,12 +16,12 @@ class Metrics {
   Metrics();
   ~Metrics();
 
-  void CountInput(const Tally& tally, double queue_seconds);
-  // `status` is the name of a gRPC status code.
-  void CountCall(std::string_view status);
+  void CountInput(const WorkDone& work, double queue_seconds);
+  void CountCall(Ending::Code code);
   void CountModelLoad(bool loaded);
+  void CountCredentialLoad(bool loaded);
   // In Prometheus' text format.
-  std::string Expose(const Capacity& capacity);
+  std::string Expose(const Room& used, const Room& room);
 
  private:
   struct Families;

@@ -61,6 +61,11 @@ void ModelRepository::Refresh(bool read_all) {
       metrics_.CountModelLoad(false);
     }
   }
+  // Weights may be unpacked, and a reload holds a model twice.
+  constexpr int64_t kBytesForEachOnDisk = 3;
+  int64_t bytes = 0;
+  for (const auto& [path, stamp] : stamps) bytes += kBytesForEachOnDisk * stamp[1];
+  bytes_ = bytes;
   for (const auto& [path, stamp] : std::exchange(seen_, stamps)) {
     if (stamps.contains(path)) continue;
     Log(LogLevel::kInfo, fmt::format("{} is gone, and no longer served", path.string()));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <mutex>
 
@@ -22,6 +23,8 @@ class ModelRepository {
   // An empty name means "default", or the only model. Throws NotFoundError.
   Model::Handle Find(const std::string& name) const;
   std::vector<Model::Handle> List() const;
+  // About what the models take in memory.
+  int64_t bytes() const { return bytes_; }
 
  private:
   // Inode, size and time of the last change.
@@ -33,6 +36,7 @@ class ModelRepository {
   Metrics& metrics_;
   std::map<Path, Stamp> seen_;
   std::string last_failure_;
+  std::atomic<int64_t> bytes_ = 0;
   mutable std::mutex mutex_;
   std::map<std::string, Model::Handle> models_;
 };

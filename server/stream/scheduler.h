@@ -1,69 +1,69 @@
 #pragma once
 
 #include <condition_variable>
-#include <map>
-#include <memory>
 #include <mutex>
 #include <thread>
 #include <vector>
 
+#include "server/stream/fair_queue.h"
+
 namespace mien {
 
-// Work that comes a step at a time. The scheduler never runs two steps of one task at once.
-class Task {
- public:
-  virtual ~Task() = default;
-
-  // Does one input's work, and says whether there is more. Must not throw.
-  virtual bool Step() = 0;
-  virtual bool IsLive() const { return false; }
-
- private:
-  friend class FairQueue;
-
-  // The time it has used, on its lane's clock.
-  double used_seconds_ = 0;
-};
-
-// The order of steps. Within a lane the task that has used the least time goes next (start-time
-// fair queueing), so a costly or greedy stream waits and a light one does not. The live lane goes
-// first, but leaves the other a ninth of the time. Not thread-safe.
-class FairQueue {
- public:
-  void Push(std::shared_ptr<Task> task);
-  std::shared_ptr<Task> Pop();
-  void Charge(Task& task, double seconds);
-  bool empty() const { return live_.waiting.empty() && other_.waiting.empty(); }
-
- private:
-  struct Lane {
-    std::multimap<double, std::shared_ptr<Task>> waiting;
-    double clock_seconds = 0;
-  };
-
-  Lane live_;
-  Lane other_;
-  double owed_to_other_seconds_ = 0;
-};
-
-// A pool of workers over a FairQueue. Any thread may use it.
+// Runs tasks on `workers` cores. Each lane can run that many steps on threads of its own, so a step
+// never waits for one of a later lane to end. A later lane's steps pause instead, at GiveWay, but
+// keep a ninth of the time. Any thread may use it.
 class Scheduler {
  public:
   explicit Scheduler(int workers);
-  // Runs what is queued to its end.
-  ~Scheduler();
+  ~Scheduler() { Stop(); }
 
+  // Runs what is queued to its end.
+  void Stop();
   // The task must be neither queued nor inside a step that will ask for more.
   void Submit(std::shared_ptr<Task> task);
+  // Called in a step that turns out not to be quick, to let the quick ones pass.
+  static void ExpectLongStep();
+
+  struct Totals {
+    int64_t steps = 0;
+    double cpu_seconds = 0;
+  };
+  Totals totals() const;
 
  private:
-  void Work();
+  using Clock = std::chrono::steady_clock;
+  using Lock = std::unique_lock<std::mutex>;
+  struct LaneState {
+    FairQueue queue;
+    // Steps begun, and those of them that give way just now.
+    int running = 0;
+    int paused = 0;
+  };
+  struct Worker;
 
-  std::mutex mutex_;
-  std::condition_variable wake_;
-  FairQueue queue_;
+  LaneState& state(Lane lane) { return lanes_[static_cast<size_t>(lane)]; }
+  std::condition_variable& wake(Lane lane) {
+    return lane == Lane::kBatch ? batch_wake_ : live_wake_;
+  }
+  bool CanStart(Lane lane);
+  bool IsDone() const;
+  bool IsCoreFree(Lane lane) const;
+  void Work(std::initializer_list<Lane> lanes);
+  void RunStep(Worker& worker, Lock& lock, std::shared_ptr<Task>& task);
+  void Pause(Worker& worker, Lock& lock);
+  static void GiveWayHere();
+
+  static thread_local Worker* this_worker;
+
+  const int workers_;
+  mutable std::mutex mutex_;
+  std::condition_variable live_wake_;
+  std::condition_variable batch_wake_;
+  std::condition_variable core_freed_;
+  std::array<LaneState, 3> lanes_;
+  Totals totals_;
   bool stopping_ = false;
-  std::vector<std::jthread> workers_;
+  std::vector<std::jthread> threads_;
 };
 
 }  // namespace mien

@@ -32,7 +32,7 @@ def test_streams_cancelled_at_random_leave_nothing_behind(serve, pb):
 
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(open_and_cancel, range(int(os.environ.get("MIEN_TEST_STREAMS", 500)))))
-    wait_for(lambda: server.metric("mien_streams") == server.metric("mien_held_pixels") == 0)
+    wait_for(lambda: server.metric("mien_streams") == server.metric("mien_held_bytes") == 0)
     assert server.metric('mien_calls_total{status="CANCELLED"}') > 0
     assert stub.AnalyzeImage(pb.AnalyzeImageRequest(picture=picture)).result.faces
     server.process.terminate()

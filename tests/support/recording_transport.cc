@@ -11,8 +11,8 @@ void Require(bool rule_holds, const char* rule) {
 
 }  // namespace
 
-RecordingTransport::RecordingTransport(Engine& engine)
-    : stream_(std::make_shared<Stream>(engine, *this)) {
+RecordingTransport::RecordingTransport(Engine& engine, const Caller& caller)
+    : stream_(std::make_shared<Stream>(engine, caller, *this)) {
   stream_->Start();
 }
 
@@ -54,6 +54,16 @@ bool RecordingTransport::TrySend(const v1::AnalyzeRequest& request) {
   lock.unlock();
   stream_->OnRead(request);
   return true;
+}
+
+void RecordingTransport::AwaitRead() {
+  std::unique_lock lock(mutex_);
+  TakeResponsesUntil(lock, [this] { return reading_ || ending_; });
+}
+
+void RecordingTransport::AwaitConsumed(uint64_t count) {
+  std::unique_lock lock(mutex_);
+  TakeResponsesUntil(lock, [&] { return received_.consumed() >= count || ending_; });
 }
 
 Ending RecordingTransport::AwaitEnd() {

@@ -7,7 +7,7 @@ namespace mien {
 // Plays a Stream's client, and aborts the program if the stream breaks Transport's rules.
 class RecordingTransport : public Transport {
  public:
-  explicit RecordingTransport(Engine& engine);
+  explicit RecordingTransport(Engine& engine, const Caller& caller = {});
   ~RecordingTransport() override;
 
   Stream& stream() { return *stream_; }
@@ -16,7 +16,9 @@ class RecordingTransport : public Transport {
   bool Send(std::optional<v1::AnalyzeRequest> request);
   // Only if the stream is reading just now.
   bool TrySend(const v1::AnalyzeRequest& request);
-  // Takes responses until the end.
+  // These take responses until the stream reads, has answered so many inputs, or ends.
+  void AwaitRead();
+  void AwaitConsumed(uint64_t count);
   Ending AwaitEnd();
   // As gRPC does: outstanding operations fail.
   void Cancel();
