@@ -1,5 +1,6 @@
 """The study's protocol, on feature tables with a known truth."""
 
+import json
 import re
 from pathlib import Path
 
@@ -103,3 +104,20 @@ def test_leave_one_subject_out_and_degenerate_data():
     assert set(study("--aus 12").failure) == {"every sample has the same features"}
     rows.assign(fold=rows.index % 2).to_csv("m.csv", index=False)
     assert "line 3: subject" in study("--fold-column fold", code=1).stderr
+
+
+def test_findings_speak_only_of_what_was_tested():
+    rows, _ = write_tables()
+    rows["fold"] = np.where(rows.fold == 0, "test", "train")
+    rows.loc[rows.fold == "test", "AU04"] = 0
+    rows.to_csv("m.csv", index=False)
+    verdicts = study("--fold-column fold", code=0).stdout.splitlines()
+    assert pd.read_csv("out/results.csv").query("au == 'AU04'").filter(regex="^(auc|f1)").isna().all().all()
+    # There is one feature set and one tested AU, and every fit takes milliseconds.
+    assert [verdicts[i].split(": ")[1] for i in (0, 2, 7)] == ["not tested", "not tested", "inconclusive"]
+    page = Path("out/report.html").read_text()
+    findings = json.JSONDecoder().raw_decode(page, page.index("{", page.index('id="data"')))[0]["findings"]
+    assert findings[0]["contrasts"][0]["difference"] == [None] * 3
+    brows, mouth = findings[6]["contrasts"]
+    assert brows["text"] == "the study has no results for AU01 or AU02"
+    assert mouth["text"].startswith("Mean AUC of AU12 with LPP, minus") and "14" not in findings[6]["claim"]

@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include <map>
 
 #include "common/console.h"

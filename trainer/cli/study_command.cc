@@ -10,11 +10,9 @@ namespace mien {
 namespace {
 
 std::vector<Reduction> ChooseReductions(const std::vector<std::string>& names) {
+  if (names.empty()) return AllReductions();
   std::set<Reduction> chosen;
   for (const std::string& name : names) chosen.insert(ParseReduction(name));
-  if (names.empty()) {
-    for (const std::string_view name : kReductionNames) chosen.insert(ParseReduction(name));
-  }
   return {chosen.begin(), chosen.end()};
 }
 
@@ -60,10 +58,10 @@ void RunStudyCommand(const StudyArguments& arguments) {
   WriteFile(arguments.output / "winners.recipe", WinnersRecipe(study, false));
   WriteFile(arguments.output / "winners_folded.recipe", WinnersRecipe(study, true));
   WriteFile(arguments.output / "report.html", ReportPage(dataset, study));
-  for (const Standing& standing : study.standings) {
-    if (const std::string& failure = standing.Best().failure; !failure.empty()) {
-      Say(fmt::format("{} {} was not fitted: {}", ActionUnitCode(standing.contender.unit),
-                      standing.contender.Label(), failure));
+  for (const PooledResult& pooled : study.results) {
+    if (const std::string& failure = pooled.Best().failure; !failure.empty()) {
+      Say(fmt::format("{} {} was not fitted: {}", ActionUnitCode(pooled.approach.unit),
+                      pooled.approach.Label(), failure));
     }
   }
   for (const Finding& finding : JudgeFindings(study))

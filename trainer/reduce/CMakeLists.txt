@@ -1,4 +1,4 @@
 mien_library(reduce
   SOURCES graph.cc lanczos.cc pca.cc reductions.cc solvers.cc
   PUBLIC mien_model
-  PRIVATE lapacke)
+  PRIVATE lapacke mien_recipe_proto)

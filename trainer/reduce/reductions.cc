@@ -1,12 +1,13 @@
 #include "trainer/reduce/reductions.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
 #include <set>
 
 #include "core/base/error.h"
+#include "mien/v1/recipe.pb.h"
 #include "trainer/reduce/graph.h"
 #include "trainer/reduce/pca.h"
 #include "trainer/reduce/solvers.h"
@@ -45,9 +46,11 @@ int NeighbourCount(const Matrix& x, const ReductionOptions& options) {
   return std::min(options.neighbours, static_cast<int>(x.rows()) - 1);
 }
 
-Matrix LppDirections(const Matrix& x, const Neighbourhoods& neighbours, Index dims) {
+Matrix LppDirections(const Matrix& x, const Neighbourhoods& neighbours,
+                     std::span<const int> /*classes*/, const ReductionOptions& options) {
   const Graph graph(neighbours, [](int, int) { return true; });
-  return TopGeneralizedEigenpairs(graph.AffinityScatter(x), graph.DegreeScatter(x), dims).vectors;
+  return TopGeneralizedEigenpairs(graph.AffinityScatter(x), graph.DegreeScatter(x), options.dims)
+      .vectors;
 }
 
 Matrix LsdaDirections(const Matrix& x, const Neighbourhoods& neighbours,
@@ -64,18 +67,59 @@ Matrix LsdaDirections(const Matrix& x, const Neighbourhoods& neighbours,
 
 // With more features than samples the graphs' scatter matrices are singular, so solve in the
 // samples' own span.
+template <auto kDirections>
 Matrix GraphDirections(const Matrix& x, std::span<const int> classes,
                        const ReductionOptions& options) {
   const Neighbourhoods neighbours =
       FindNeighbours(PairwiseDistances(x), NeighbourCount(x, options));
   const Matrix span = FitPca(x, {.energy = 1}).weights;
   const Matrix y = x * span.transpose();
-  return (options.method == Reduction::kLpp ? LppDirections(y, neighbours, options.dims)
-                                            : LsdaDirections(y, neighbours, classes, options)) *
-         span;
+  return kDirections(y, neighbours, classes, options) * span;
 }
 
-NeighbourMap FitLle(const Matrix& x, References references, const ReductionOptions& options) {
+// Takes the centred kernel matrix, and returns one direction a row.
+Matrix KpcaDirections(Matrix kernel, std::span<const int> /*classes*/,
+                      const ReductionOptions& options) {
+  const Eigenpairs pairs = TopEigenpairs(std::move(kernel), options.dims);
+  return pairs.values.array().rsqrt().matrix().asDiagonal() * pairs.vectors;
+}
+
+// What a reduction is fitted to. Each Fit function returns its map chained to `input`.
+struct Fitting {
+  // Returns the mean that it took away.
+  RowVector Centre() {
+    RowVector mean = CentreRows(samples);
+    if (samples.isZero(0)) throw Error("every sample has the same features");
+    return mean;
+  }
+
+  Projection::Pointer input;
+  Matrix samples;
+  std::span<const int> classes;
+  ReductionOptions options;
+};
+
+Projection::Pointer FitNothing(Fitting& fitting) { return fitting.input; }
+
+Projection::Pointer FitPlainPca(Fitting& fitting) {
+  return Projection::Chain(fitting.input, FitPca(std::move(fitting.samples),
+                                                 {.energy = 1, .max_dims = fitting.options.dims}));
+}
+
+template <auto kDirections>
+Projection::Pointer FitLinear(Fitting& fitting) {
+  const RowVector mean = fitting.Centre();
+  Matrix directions = kDirections(fitting.samples, fitting.classes, fitting.options);
+  RowVector offset = -mean * directions.transpose();
+  return Projection::Chain(fitting.input, LinearMap{std::move(directions), std::move(offset)});
+}
+
+Projection::Pointer FitLle(Fitting& fitting) {
+  // Bit for bit as they came, so that the server finds those that AUs share.
+  References references(fitting.samples);
+  fitting.Centre();
+  const Matrix& x = fitting.samples;
+  const ReductionOptions& options = fitting.options;
   const Index size = x.rows();
   const Matrix distances = PairwiseDistances(x);
   const int count = NeighbourCount(x, options);
@@ -96,87 +140,107 @@ NeighbourMap FitLle(const Matrix& x, References references, const ReductionOptio
     cost(members, members) += row * row.transpose();
   }
   const Matrix vectors = BottomEigenpairs(std::move(cost), options.dims).vectors;
-  return {std::move(references), vectors.transpose() * std::sqrt(static_cast<float>(size)), count};
+  Matrix embedding = vectors.transpose() * std::sqrt(static_cast<float>(size));
+  return Projection::Chain(fitting.input,
+                           NeighbourMap{std::move(references), std::move(embedding), count});
 }
 
-Projection::Pointer FitKernel(Projection::Pointer input, const Matrix& x, References references,
-                              std::span<const int> classes, const ReductionOptions& options) {
-  Matrix kernel = PairwiseDistances(x);
+template <auto kDirections>
+Projection::Pointer FitKernel(Fitting& fitting) {
+  References references(fitting.samples);
+  fitting.Centre();
+  const ReductionOptions& options = fitting.options;
+  Matrix kernel = PairwiseDistances(fitting.samples);
   const auto gamma = static_cast<float>(options.kernel_scale / kernel.rowwise().mean().mean());
   kernel = GaussianKernel(std::move(kernel), gamma);
   const RowVector kernel_mean = CentreRows(kernel);
   kernel.colwise() -= kernel.rowwise().mean().eval();
 
-  Matrix coefficients;
-  if (options.method == Reduction::kKda) {
-    coefficients = LdaDirections(kernel, classes, options);
-  } else {
-    const Eigenpairs pairs = TopEigenpairs(std::move(kernel), options.dims);
-    coefficients = pairs.values.array().rsqrt().matrix().asDiagonal() * pairs.vectors;
-  }
+  Matrix coefficients = kDirections(std::move(kernel), fitting.classes, options);
   // With rows that sum to 0, centring a new sample's kernel values is just an offset.
   coefficients.colwise() -= coefficients.rowwise().mean().eval();
   RowVector offset = -kernel_mean * coefficients.transpose();
   return Projection::Chain(
-      Projection::Chain(std::move(input), KernelMap{std::move(references), gamma}),
+      Projection::Chain(fitting.input, KernelMap{std::move(references), gamma}),
       LinearMap{std::move(coefficients), std::move(offset)});
+}
+
+enum Trait : uint8_t { kSupervised = 1, kPairwise = 2, kFolds = 4 };
+
+struct ReductionRow {
+  v1::recipe::Reduction number;
+  std::string_view name;
+  int traits;
+  Projection::Pointer (*fit)(Fitting&);
+  MainSetting setting;
+};
+
+// To add a reduction, give it a number in recipe.proto and a row here.
+const std::vector<ReductionRow>& ReductionTable() {
+  namespace recipe = v1::recipe;
+  static_assert(static_cast<Reduction>(recipe::NONE) == Reduction::kNone &&
+                static_cast<Reduction>(recipe::PCA) == Reduction::kPca);
+  // clang-format off
+  static const std::vector<ReductionRow> kRows = {
+      {recipe::NONE, "none", kFolds,                           FitNothing},
+      {recipe::PCA,  "pca",  kFolds,                           FitPlainPca},
+      {recipe::KPCA, "kpca", kPairwise,                        FitKernel<KpcaDirections>,                  {"dims", {100, 400}}},
+      {recipe::LLE,  "lle",  kPairwise,                        FitLle,                                     {"neighbours", {12, 48}}},
+      {recipe::LPP,  "lpp",  kPairwise | kFolds,               FitLinear<GraphDirections<LppDirections>>,  {"dims", {30, 100}}},
+      {recipe::LDA,  "lda",  kSupervised | kFolds,             FitLinear<LdaDirections>,                   {"shrinkage", {0.3, 3, 30}}},
+      {recipe::KDA,  "kda",  kSupervised | kPairwise,          FitKernel<LdaDirections>,                   {"shrinkage", {0.1, 3}}},
+      {recipe::LSDA, "lsda", kSupervised | kPairwise | kFolds, FitLinear<GraphDirections<LsdaDirections>>, {"dims", {30, 100}}},
+  };
+  // clang-format on
+  return kRows;
+}
+
+const ReductionRow& RowOf(Reduction reduction) {
+  for (const ReductionRow& row : ReductionTable()) {
+    if (static_cast<Reduction>(row.number) == reduction) return row;
+  }
+  throw Error("reduction {} has no row in the table of reductions", static_cast<int>(reduction));
 }
 
 }  // namespace
 
-std::string_view Name(Reduction reduction) {
-  return kReductionNames[static_cast<int>(reduction) - 1];
+std::vector<Reduction> AllReductions() {
+  std::vector<Reduction> all;
+  for (const ReductionRow& row : ReductionTable())
+    all.push_back(static_cast<Reduction>(row.number));
+  return all;
 }
+
+std::string ReductionNames() {
+  std::vector<std::string_view> names;
+  for (const ReductionRow& row : ReductionTable()) names.push_back(row.name);
+  return fmt::to_string(fmt::join(names, ", "));
+}
+
+std::string_view Name(Reduction reduction) { return RowOf(reduction).name; }
 
 Reduction ParseReduction(std::string_view name) {
-  const auto* known = std::ranges::find_if(kReductionNames, [&](std::string_view lower) {
-    return std::ranges::equal(name, lower, {},
-                              [](unsigned char letter) { return std::tolower(letter); });
-  });
-  if (known == kReductionNames.end()) {
-    throw UsageError("\"{}\" is not one of the reductions: {}", name,
-                     fmt::join(kReductionNames, ", "));
+  const auto lower = [](unsigned char letter) { return std::tolower(letter); };
+  for (const ReductionRow& row : ReductionTable()) {
+    if (std::ranges::equal(name, row.name, {}, lower)) return static_cast<Reduction>(row.number);
   }
-  return static_cast<Reduction>(known - kReductionNames.begin() + 1);
+  throw UsageError("\"{}\" is not one of the reductions: {}", name, ReductionNames());
 }
 
-bool IsSupervised(Reduction reduction) { return reduction >= Reduction::kLda; }
-
-bool IsPairwise(Reduction reduction) {
-  return reduction > Reduction::kPca && reduction != Reduction::kLda;
-}
-
-bool Folds(Reduction reduction) {
-  return reduction != Reduction::kKpca && reduction != Reduction::kLle &&
-         reduction != Reduction::kKda;
-}
+bool IsSupervised(Reduction reduction) { return (RowOf(reduction).traits & kSupervised) != 0; }
+bool IsPairwise(Reduction reduction) { return (RowOf(reduction).traits & kPairwise) != 0; }
+bool Folds(Reduction reduction) { return (RowOf(reduction).traits & kFolds) != 0; }
+const MainSetting& MainSettingOf(Reduction reduction) { return RowOf(reduction).setting; }
 
 Projection::Pointer FitReduction(Projection::Pointer input, Matrix samples,
                                  std::span<const int> classes, const ReductionOptions& options) {
-  if (options.method == Reduction::kNone) return input;
-  if (samples.rows() < 3)
+  if (options.method != Reduction::kNone && samples.rows() < 3)
     throw Error("a reduction needs 3 samples, and there are {}", samples.rows());
   if (IsSupervised(options.method) && std::set(classes.begin(), classes.end()).size() < 2) {
     throw Error("{} needs samples of two classes", Name(options.method));
   }
-  if (options.method == Reduction::kPca) {
-    return Projection::Chain(std::move(input),
-                             FitPca(std::move(samples), {.energy = 1, .max_dims = options.dims}));
-  }
-  // Bit for bit as they came, so that the server finds those that AUs share.
-  References references = Folds(options.method) ? References() : References(samples);
-  const RowVector mean = CentreRows(samples);
-  if (samples.isZero(0)) throw Error("every sample has the same features");
-  if (options.method == Reduction::kLle) {
-    return Projection::Chain(std::move(input), FitLle(samples, std::move(references), options));
-  }
-  if (!Folds(options.method))
-    return FitKernel(std::move(input), samples, std::move(references), classes, options);
-  Matrix directions = options.method == Reduction::kLda
-                          ? LdaDirections(samples, classes, options)
-                          : GraphDirections(samples, classes, options);
-  RowVector offset = -mean * directions.transpose();
-  return Projection::Chain(std::move(input), LinearMap{std::move(directions), std::move(offset)});
+  Fitting fitting{std::move(input), std::move(samples), classes, options};
+  return RowOf(options.method).fit(fitting);
 }
 
 }  // namespace mien

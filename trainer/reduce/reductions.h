@@ -1,19 +1,22 @@
 #pragma once
 
-#include <array>
 #include <compare>
 #include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/model/projection.h"
 
 namespace mien {
 
-// Numbered as in recipe.proto.
-enum class Reduction : uint8_t { kNone = 1, kPca, kKpca, kLle, kLpp, kLda, kKda, kLsda };
+// Any number of recipe.proto's Reduction. The two that are named need no fitting of their own after
+// the PCA that all share. All else about each is in the table in reductions.cc.
+enum class Reduction : uint8_t { kNone = 1, kPca = 2 };
 
-inline constexpr std::array<std::string_view, 8> kReductionNames = {"none", "pca", "kpca", "lle",
-                                                                    "lpp",  "lda", "kda",  "lsda"};
+std::vector<Reduction> AllReductions();
+// "none, pca, ..."
+std::string ReductionNames();
 std::string_view Name(Reduction reduction);
 // Throws for an unknown name.
 Reduction ParseReduction(std::string_view name);
@@ -23,6 +26,13 @@ bool IsSupervised(Reduction reduction);
 bool IsPairwise(Reduction reduction);
 // Whether it is linear, and so can be folded into a classifier.
 bool Folds(Reduction reduction);
+
+// The field of recipe.proto's Method that matters most to a reduction, and values worth trying.
+struct MainSetting {
+  std::string field;
+  std::vector<double> values;
+};
+const MainSetting& MainSettingOf(Reduction reduction);
 
 // recipe.proto describes the fields.
 struct ReductionOptions {

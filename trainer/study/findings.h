@@ -8,14 +8,17 @@ namespace mien {
 struct Contrast {
   std::string text;
   double least = 0;
-  // NaN if the study lacks one of its sides.
+  // A difference that is nearer to `least` than this decides nothing.
+  double margin = 0;
+  // NaN if it was not tested. Then `text` says what the study lacks.
   double difference = NAN;
-  Interval interval;
+  Interval interval{NAN, NAN};
 };
 
 struct Finding {
   // "holds" if every interval is above its least value, "does not hold" if any is below, and
-  // otherwise "inconclusive" or "not tested".
+  // otherwise "inconclusive". Untested contrasts make it "holds in the part tested" or "not
+  // tested".
   std::string_view Verdict() const;
 
   std::string claim;

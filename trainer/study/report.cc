@@ -18,28 +18,27 @@ nlohmann::json WithInterval(const std::vector<double>& values) {
   return {values.front(), interval.low, interval.high};
 }
 
-nlohmann::json StandingData(const Study& study, const Standing& standing) {
-  const Contender& contender = standing.contender;
-  const SplitResult& best = standing.Best();
+nlohmann::json PooledResultData(const Study& study, const PooledResult& pooled) {
+  const Approach& approach = pooled.approach;
+  const SplitResult& best = pooled.Best();
   nlohmann::json roc = nlohmann::json::array();
-  for (const auto& [x, y] : standing.outcomes.Roc(60))
-    roc.push_back({Rounded(x, 3), Rounded(y, 3)});
+  for (const auto& [x, y] : pooled.outcomes.Roc(60)) roc.push_back({Rounded(x, 3), Rounded(y, 3)});
   nlohmann::json view = nlohmann::json::array();
   for (const auto& [x, y, label] : best.facts.view)
     view.push_back({Rounded(x, 4), Rounded(y, 4), label});
-  return {{"au", ActionUnitCode(contender.unit)},
-          {"name", ActionUnitName(contender.unit)},
-          {"features", contender.features},
-          {"reduction", Name(contender.reduction)},
-          {"auc", WithInterval(standing.aucs)},
-          {"f1", WithInterval(standing.f1s)},
-          {"positives", standing.outcomes.positives()},
-          {"winner", Recommend(study, contender.unit, false) == &standing},
+  return {{"au", ActionUnitCode(approach.unit)},
+          {"name", ActionUnitName(approach.unit)},
+          {"features", approach.features},
+          {"reduction", Name(approach.reduction)},
+          {"auc", WithInterval(pooled.aucs)},
+          {"f1", WithInterval(pooled.f1s)},
+          {"positives", pooled.outcomes.positives()},
+          {"winner", Recommend(study, approach.unit, false) == &pooled},
           {"dims", best.facts.dims},
-          {"seconds", standing.MeanOf(&SplitResult::reduction_seconds)},
+          {"seconds", pooled.MeanOf(&SplitResult::reduction_seconds)},
           {"bytes", best.facts.bytes},
           {"microseconds", best.facts.serving_microseconds},
-          {"sampled", std::ranges::any_of(standing.splits, &SplitResult::sampled)},
+          {"sampled", std::ranges::any_of(pooled.splits, &SplitResult::sampled)},
           {"failure", best.failure},
           {"roc", roc},
           {"view", view}};
@@ -51,6 +50,7 @@ nlohmann::json FindingData(const Finding& finding) {
     contrasts.push_back(
         {{"text", contrast.text},
          {"least", contrast.least},
+         {"margin", contrast.margin},
          {"difference", {contrast.difference, contrast.interval.low, contrast.interval.high}}});
   }
   return {{"claim", finding.claim}, {"verdict", finding.Verdict()}, {"contrasts", contrasts}};
@@ -70,8 +70,8 @@ std::string ReportPage(const Dataset& dataset, const Study& study) {
                          {"tested", study.splits.front().test.size()},
                          {"innerFolds", study.plan.recipe.folds()},
                          {"peakMebibytes", usage.ru_maxrss / 1024}};
-  for (const Standing& standing : study.standings)
-    data["standings"].push_back(StandingData(study, standing));
+  for (const PooledResult& pooled : study.results)
+    data["results"].push_back(PooledResultData(study, pooled));
   for (const Finding& finding : JudgeFindings(study))
     data["findings"].push_back(FindingData(finding));
   return MakePage("Dimensionality reduction for AU detection", data, StudyScript());

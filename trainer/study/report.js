@@ -1,9 +1,11 @@
-const distinct = (key) => [...new Set(data.standings.map((standing) => standing[key]))];
+const distinct = (key) => [...new Set(data.results.map((pooled) => pooled[key]))];
 const [units, featureSets, reductions] = ["au", "features", "reduction"].map(distinct);
 const where = (wanted) =>
-  data.standings.filter((standing) => Object.keys(wanted).every((key) => standing[key] === wanted[key]));
+  data.results.filter((pooled) => Object.keys(wanted).every((key) => pooled[key] === wanted[key]));
 const fixed = (value, digits = 3) => (Number.isFinite(value) ? value.toFixed(digits) : "–");
-const interval = ([value, low, high]) => `${fixed(value)} [${fixed(low)}, ${fixed(high)}]`;
+const interval = ([value, low, high]) =>
+  Number.isFinite(value) ? `${fixed(value)} [${fixed(low)}, ${fixed(high)}]`
+    : "Not tested: the test subjects need frames with and without it.";
 const mean = (values) => {
   const known = values.filter(Number.isFinite);
   return known.reduce((sum, value) => sum + value, 0) / known.length;
@@ -38,12 +40,15 @@ function showFindings() {
   table.className = "prose";
   data.findings.forEach(({ claim, verdict, contrasts }, i) => {
     const [, , cell] = addRow(table, "td", [`${i + 1}. ${claim}`, verdict, ""]);
-    for (const { text, least, difference } of contrasts) {
-      add(cell, "div", `${text}: ${interval(difference)}${least ? `, against ${least}` : ""}`);
+    for (const { text, least, margin, difference } of contrasts) {
+      const rule = (least ? `. The paper says at least ${least}` : "") +
+        (margin ? `. Less than ${fixed(margin, 2)} s either way is too little to tell` : "");
+      add(cell, "div",
+        Number.isFinite(difference[0]) ? `${text}: ${interval(difference)}${rule}.` : `Not tested: ${text}.`);
     }
   });
-  note("Brackets are 90% bootstrap intervals over subjects. A finding holds if all of its intervals " +
-    "are above zero, and does not if one is below. The paper is Hui and Chu, arXiv 1603.08039.");
+  note("Brackets are 90% bootstrap intervals over subjects, or for times over AUs. A finding holds if all " +
+    "of its intervals are above zero or the stated figure, and does not if one is below. The paper is Hui and Chu, arXiv 1603.08039.");
 }
 
 function showScores(metric, features) {
@@ -52,10 +57,10 @@ function showScores(metric, features) {
   for (const au of units) {
     const row = where({ au, features });
     const cells = addRow(table, "td", [`${au} ${row[0].name}`, row[0].positives,
-      ...row.map((standing) => fixed(standing[metric][0]))]);
-    row.forEach((standing, i) => Object.assign(cells[i + 2], {
-      title: standing.failure || interval(standing[metric]),
-      className: standing.winner ? "best" : "",
+      ...row.map((pooled) => fixed(pooled[metric][0]))]);
+    row.forEach((pooled, i) => Object.assign(cells[i + 2], {
+      title: pooled.failure || interval(pooled[metric]),
+      className: pooled.winner ? "best" : "",
     }));
   }
   addRow(table, "th", ["Mean", "",
@@ -96,12 +101,13 @@ function showCharts() {
     charts = [];
     holder.replaceChildren();
     const shown = where({ au: choosers[0].value, features: choosers[1].value, failure: "" });
-    addChart(holder, "chart large", shown.map((standing, i) => ({
-      label: `${upper(standing.reduction)} ${fixed(standing.auc[0])}`, data: points(standing.roc),
-      showLine: true, pointRadius: 0, borderWidth: 1.5, borderColor: colours[i], backgroundColor: colours[i],
+    addChart(holder, "chart large", shown.map((pooled, i) => ({
+      label: `${upper(pooled.reduction)} ${fixed(pooled.auc[0])}`, data: points(pooled.roc),
+      showLine: true, pointRadius: 0, borderWidth: 1.5,
+      borderColor: colours[i % colours.length], backgroundColor: colours[i % colours.length],
     })), { scales: { x: { title: titled("False positive rate") }, y: { title: titled("True positive rate") } } });
     const grid = Object.assign(add(holder, "div"), { className: "charts" });
-    for (const { reduction, view } of shown.filter((standing) => standing.view.length)) {
+    for (const { reduction, view } of shown.filter((pooled) => pooled.view.length)) {
       addChart(grid, "chart", ["absent", "present"].map((label, present) => ({
         label, data: points(view.filter((point) => point[2] === present)), pointRadius: 2,
         backgroundColor: present ? "#d55e00" : "#0072b288", borderWidth: 0,

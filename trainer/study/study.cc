@@ -10,20 +10,20 @@ namespace mien {
 namespace {
 
 // Everything that one group of candidates needs on one split.
-struct Heat {
+struct GroupRun {
   size_t split = 0;
   std::vector<int> candidates;
   // One for each inner fold, then one for the split itself.
   std::vector<Checkpoint> checkpoints;
 };
 
-void RunCheckpoints(const std::vector<Heat>& heats, int threads) {
+void RunCheckpoints(const std::vector<GroupRun>& runs, int threads) {
   std::vector<const Checkpoint*> jobs;
   size_t trials = 0;
-  for (const Heat& heat : heats) {
+  for (const GroupRun& run : runs) {
     // The largest of each goes first, so that the threads end together.
-    for (size_t i = heat.checkpoints.size(); i-- > 0;) jobs.push_back(&heat.checkpoints[i]);
-    trials += heat.checkpoints.size() * heat.candidates.size();
+    for (size_t i = run.checkpoints.size(); i-- > 0;) jobs.push_back(&run.checkpoints[i]);
+    trials += run.checkpoints.size() * run.candidates.size();
   }
   Progress progress("fitting", static_cast<double>(trials));
   std::erase_if(jobs, [&](const Checkpoint* job) {
@@ -57,24 +57,24 @@ SplitResult Judge(const Dataset& dataset, const Candidate& candidate, std::span<
 // A failure ranks below any AUC.
 double Rank(const SplitResult& result) { return result.failure.empty() ? result.inner_auc : -1; }
 
-void ChooseSettings(const Dataset& dataset, const Heat& heat, std::span<const Split> folds,
+void ChooseSettings(const Dataset& dataset, const GroupRun& run, std::span<const Split> folds,
                     Study& study) {
   std::map<int, std::vector<Trial>> inner;
   for (size_t fold = 0; fold < folds.size(); ++fold) {
-    std::vector<SavedTrial> saved = heat.checkpoints[fold].Load();
+    std::vector<SavedTrial> saved = run.checkpoints[fold].Load();
     for (size_t i = 0; i < saved.size(); ++i)
-      inner[heat.candidates[i]].push_back(std::move(saved[i].trial));
+      inner[run.candidates[i]].push_back(std::move(saved[i].trial));
   }
-  std::vector<SavedTrial> outer = heat.checkpoints.back().Load();
-  for (Standing& standing : study.standings) {
-    for (const int candidate : standing.contender.candidates) {
-      const auto place = std::ranges::find(heat.candidates, candidate);
-      if (place == heat.candidates.end()) continue;
+  std::vector<SavedTrial> outer = run.checkpoints.back().Load();
+  for (PooledResult& pooled : study.results) {
+    for (const int candidate : pooled.approach.candidates) {
+      const auto place = std::ranges::find(run.candidates, candidate);
+      if (place == run.candidates.end()) continue;
       SplitResult result = Judge(dataset, study.plan.candidates[candidate], folds, inner[candidate],
-                                 std::move(outer[place - heat.candidates.begin()]));
+                                 std::move(outer[place - run.candidates.begin()]));
       result.candidate = candidate;
-      SplitResult& best = standing.splits[heat.split];
-      if (candidate == standing.contender.candidates.front() || Rank(result) > Rank(best)) {
+      SplitResult& best = pooled.splits[run.split];
+      if (candidate == pooled.approach.candidates.front() || Rank(result) > Rank(best)) {
         best = std::move(result);
       }
     }
@@ -82,21 +82,21 @@ void ChooseSettings(const Dataset& dataset, const Heat& heat, std::span<const Sp
 }
 
 void ChooseWinners(Study& study) {
-  std::map<int, std::vector<const Standing*>> by_unit;
+  std::map<int, std::vector<const PooledResult*>> by_unit;
   std::vector<std::map<std::string, double>> totals(study.splits.size());
-  for (const Standing& standing : study.standings) {
-    by_unit[standing.contender.unit].push_back(&standing);
+  for (const PooledResult& pooled : study.results) {
+    by_unit[pooled.approach.unit].push_back(&pooled);
     for (size_t split = 0; split < totals.size(); ++split) {
-      totals[split][standing.contender.Label()] += Rank(standing.splits[split]);
+      totals[split][pooled.approach.Label()] += Rank(pooled.splits[split]);
     }
   }
   for (const auto& [unit, rivals] : by_unit) {
-    Standing& winner = study.winners.emplace_back(Standing{{.unit = unit}});
-    Standing& overall = study.overall_winners.emplace_back(winner);
+    PooledResult& winner = study.winners.emplace_back(PooledResult{{.unit = unit}});
+    PooledResult& overall = study.overall_winners.emplace_back(winner);
     for (size_t split = 0; split < totals.size(); ++split) {
-      const auto own = [&](const Standing* rival) { return Rank(rival->splits[split]); };
-      const auto total = [&](const Standing* rival) {
-        return totals[split][rival->contender.Label()];
+      const auto own = [&](const PooledResult* rival) { return Rank(rival->splits[split]); };
+      const auto total = [&](const PooledResult* rival) {
+        return totals[split][rival->approach.Label()];
       };
       winner.splits.push_back(std::ranges::max(rivals, {}, own)->splits[split]);
       overall.splits.push_back(std::ranges::max(rivals, {}, total)->splits[split]);
@@ -105,23 +105,25 @@ void ChooseWinners(Study& study) {
 }
 
 void Pool(const Dataset& dataset, const std::vector<Split>& splits, const Bootstrap& bootstrap,
-          Standing& standing) {
+          PooledResult& pooled) {
   std::vector<Outcomes::Sample> samples;
   for (size_t i = 0; i < splits.size(); ++i) {
-    const SplitResult& result = standing.splits[i];
+    const SplitResult& result = pooled.splits[i];
     if (result.failure.empty())
       AddOutcomes(dataset, result.unit, splits[i].test, result.log_odds, samples);
   }
-  standing.outcomes = Outcomes(std::move(samples));
-  standing.aucs = bootstrap.Aucs(standing.outcomes);
-  standing.aucs.insert(standing.aucs.begin(), standing.outcomes.Auc());
-  standing.f1s = bootstrap.F1s(standing.outcomes);
-  standing.f1s.insert(standing.f1s.begin(), standing.outcomes.F1());
+  pooled.outcomes = Outcomes(std::move(samples));
+  pooled.aucs = bootstrap.Aucs(pooled.outcomes);
+  pooled.aucs.insert(pooled.aucs.begin(), pooled.outcomes.Auc());
+  pooled.f1s = bootstrap.F1s(pooled.outcomes);
+  pooled.f1s.insert(pooled.f1s.begin(), pooled.outcomes.F1());
+  // Without positives, or without negatives, the AU was not tested; an F1 of 0 would say it failed.
+  if (std::isnan(pooled.aucs.front())) std::ranges::fill(pooled.f1s, NAN);
 }
 
 }  // namespace
 
-double Standing::MeanOf(const std::function<double(const SplitResult&)>& figure) const {
+double PooledResult::MeanOf(const std::function<double(const SplitResult&)>& figure) const {
   std::vector<double> values;
   for (const SplitResult& result : splits) {
     if (result.failure.empty()) values.push_back(figure(result));
@@ -129,7 +131,9 @@ double Standing::MeanOf(const std::function<double(const SplitResult&)>& figure)
   return Mean(values);
 }
 
-const SplitResult& Standing::Best() const { return *std::ranges::max_element(splits, {}, Rank); }
+const SplitResult& PooledResult::Best() const {
+  return *std::ranges::max_element(splits, {}, Rank);
+}
 
 Interval ResampledInterval(const std::vector<double>& values) {
   return Percentiles({values.begin() + 1, values.end()}, 0.9);
@@ -141,32 +145,32 @@ Study RunStudy(const Dataset& dataset, StudyPlan plan, std::vector<Split> splits
   const recipe::Recipe& recipe = study.plan.recipe;
   std::vector<std::vector<Split>> folds;
   folds.reserve(study.splits.size());
-  std::vector<Heat> heats;
+  std::vector<GroupRun> runs;
   for (size_t split = 0; split < study.splits.size(); ++split) {
     folds.push_back(
         SubjectFolds(dataset, study.splits[split].train, recipe.folds(), recipe.seed()));
     for (const std::vector<int>& group : GroupCandidates(study.plan.candidates)) {
-      Heat& heat = heats.emplace_back(Heat{split, group});
+      GroupRun& run = runs.emplace_back(GroupRun{split, group});
       const std::vector<Candidate> members = Pick(study.plan.candidates, group);
       for (const Split& fold : folds.back()) {
-        heat.checkpoints.emplace_back(cache, dataset, members, fold, recipe.seed(), false);
+        run.checkpoints.emplace_back(cache, dataset, members, fold, recipe.seed(), false);
       }
-      heat.checkpoints.emplace_back(cache, dataset, members, study.splits[split], recipe.seed(),
-                                    true);
+      run.checkpoints.emplace_back(cache, dataset, members, study.splits[split], recipe.seed(),
+                                   true);
     }
   }
   threads = TrialThreads(dataset, threads);
-  RunCheckpoints(heats, threads);
+  RunCheckpoints(runs, threads);
 
-  for (const Contender& contender : study.plan.contenders) {
-    study.standings.push_back({contender, std::vector<SplitResult>(study.splits.size())});
+  for (const Approach& approach : study.plan.approaches) {
+    study.results.push_back({approach, std::vector<SplitResult>(study.splits.size())});
   }
-  // A contender's candidates are all in one group, so no two heats write to one result.
-  ParallelFor(heats.size(), threads,
-              [&](size_t i) { ChooseSettings(dataset, heats[i], folds[heats[i].split], study); });
+  // An approach's candidates are all in one group, so no two runs write to one result.
+  ParallelFor(runs.size(), threads,
+              [&](size_t i) { ChooseSettings(dataset, runs[i], folds[runs[i].split], study); });
   ChooseWinners(study);
   const Bootstrap bootstrap(static_cast<int>(dataset.manifest.subjects.size()), recipe.seed());
-  for (std::vector<Standing>* list : {&study.standings, &study.winners, &study.overall_winners}) {
+  for (std::vector<PooledResult>* list : {&study.results, &study.winners, &study.overall_winners}) {
     ParallelFor(list->size(), threads,
                 [&](size_t i) { Pool(dataset, study.splits, bootstrap, (*list)[i]); });
   }

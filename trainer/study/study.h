@@ -2,12 +2,12 @@
 
 #include "core/model/action_unit.h"
 #include "trainer/learn/metrics.h"
+#include "trainer/study/approaches.h"
 #include "trainer/study/checkpoints.h"
-#include "trainer/study/contenders.h"
 
 namespace mien {
 
-// A contender on one split, with the settings that its training subjects chose.
+// An approach on one split, with the settings that its training subjects chose.
 struct SplitResult {
   std::string failure;
   int candidate = 0;
@@ -23,14 +23,14 @@ struct SplitResult {
   ModelFacts facts;
 };
 
-// Test results pooled over the splits.
-struct Standing {
+// An approach's test results, pooled over the splits.
+struct PooledResult {
   // Over the splits that could be fitted.
   double MeanOf(const std::function<double(const SplitResult&)>& figure) const;
   // The one with the best inner AUC.
   const SplitResult& Best() const;
 
-  Contender contender;
+  Approach approach;
   std::vector<SplitResult> splits;
   Outcomes outcomes;
   // The observed value, then one for each resampling of the subjects.
@@ -41,19 +41,19 @@ struct Standing {
 struct Study {
   StudyPlan plan;
   std::vector<Split> splits;
-  // In the order of plan.contenders.
-  std::vector<Standing> standings;
-  // For each AU, whichever contender its training subjects ranked first on each split...
-  std::vector<Standing> winners;
+  // In the order of plan.approaches.
+  std::vector<PooledResult> results;
+  // For each AU, whichever approach its training subjects ranked first on each split...
+  std::vector<PooledResult> winners;
   // ...and the one that they ranked first over all AUs.
-  std::vector<Standing> overall_winners;
+  std::vector<PooledResult> overall_winners;
 };
 
 // Checkpoints go into `cache`.
 Study RunStudy(const Dataset& dataset, StudyPlan plan, std::vector<Split> splits, const Path& cache,
                int threads);
 
-// The 90% interval of Standing::aucs or f1s, or of differences between them.
+// The 90% interval of PooledResult::aucs or f1s, or of differences between them.
 Interval ResampledInterval(const std::vector<double>& values);
 
 }  // namespace mien

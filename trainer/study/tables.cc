@@ -14,27 +14,27 @@ std::string SettingsText(const Study& study, const SplitResult& result) {
   return text;
 }
 
-void WriteStanding(const Study& study, const Standing& standing, std::string& table) {
-  const Contender& contender = standing.contender;
+void WritePooledResult(const Study& study, const PooledResult& pooled, std::string& table) {
+  const Approach& approach = pooled.approach;
   CsvRow row(table);
-  row.Text(ActionUnitCode(contender.unit)).Text(contender.features).Text(Name(contender.reduction));
-  for (const std::vector<double>* values : {&standing.aucs, &standing.f1s}) {
+  row.Text(ActionUnitCode(approach.unit)).Text(approach.features).Text(Name(approach.reduction));
+  for (const std::vector<double>* values : {&pooled.aucs, &pooled.f1s}) {
     const Interval interval = ResampledInterval(*values);
     row.Number(values->front(), 4).Number(interval.low, 4).Number(interval.high, 4);
   }
   const auto fact = [&](double ModelFacts::* field) {
-    return standing.MeanOf([field](const SplitResult& result) { return result.facts.*field; });
+    return pooled.MeanOf([field](const SplitResult& result) { return result.facts.*field; });
   };
-  row.Integer(standing.outcomes.positives()).Integer(standing.outcomes.negatives());
-  row.Number(standing.MeanOf(&SplitResult::inner_auc), 4);
-  row.Integer(Recommend(study, contender.unit, false) == &standing ? 1 : 0);
+  row.Integer(pooled.outcomes.positives()).Integer(pooled.outcomes.negatives());
+  row.Number(pooled.MeanOf(&SplitResult::inner_auc), 4);
+  row.Integer(Recommend(study, approach.unit, false) == &pooled ? 1 : 0);
   row.Number(fact(&ModelFacts::dims), 0);
-  row.Number(standing.MeanOf(&SplitResult::reduction_seconds), 3);
-  row.Number(standing.MeanOf(&SplitResult::classifier_seconds), 3);
+  row.Number(pooled.MeanOf(&SplitResult::reduction_seconds), 3);
+  row.Number(pooled.MeanOf(&SplitResult::classifier_seconds), 3);
   row.Number(fact(&ModelFacts::bytes), 0).Number(fact(&ModelFacts::serving_microseconds), 1);
-  row.Integer(std::ranges::any_of(standing.splits, &SplitResult::sampled) ? 1 : 0);
-  row.Text(standing.Best().failure.empty() ? SettingsText(study, standing.Best()) : "");
-  row.Text(std::ranges::max(standing.splits, {}, &SplitResult::failure).failure);
+  row.Integer(std::ranges::any_of(pooled.splits, &SplitResult::sampled) ? 1 : 0);
+  row.Text(pooled.Best().failure.empty() ? SettingsText(study, pooled.Best()) : "");
+  row.Text(std::ranges::max(pooled.splits, {}, &SplitResult::failure).failure);
 }
 
 }  // namespace
@@ -45,21 +45,21 @@ std::string ResultsTable(const Study& study) {
       "au,features,reduction,auc,auc_low,auc_high,f1,f1_low,f1_high,positives,negatives,inner_auc,"
       "winner,dims,reduction_seconds,classifier_seconds,memory_bytes,serving_microseconds,sampled,"
       "settings,failure");
-  for (const Standing& standing : study.standings) WriteStanding(study, standing, table);
+  for (const PooledResult& pooled : study.results) WritePooledResult(study, pooled, table);
   return table;
 }
 
 void WritePredictions(const Dataset& dataset, const Study& study, const Path& path) {
   PendingFile file(path);
-  const size_t rivals = study.standings.size() / study.winners.size();
+  const size_t rivals = study.results.size() / study.winners.size();
   std::string text;
   {
     CsvRow header(text);
     header.Names("line,path,frame,subject,split,au,present");
-    for (size_t i = 0; i < rivals; ++i) header.Text(study.standings[i].contender.Label());
+    for (size_t i = 0; i < rivals; ++i) header.Text(study.results[i].approach.Label());
   }
-  for (size_t first = 0; first < study.standings.size(); first += rivals) {
-    const int unit = study.standings[first].contender.unit;
+  for (size_t first = 0; first < study.results.size(); first += rivals) {
+    const int unit = study.results[first].approach.unit;
     for (size_t split = 0; split < study.splits.size(); ++split) {
       const std::vector<int>& test = study.splits[split].test;
       for (size_t i = 0; i < test.size(); ++i) {
@@ -71,8 +71,8 @@ void WritePredictions(const Dataset& dataset, const Study& study, const Path& pa
             .Text(dataset.manifest.subjects[source.subject]);
         row.Integer(static_cast<int64_t>(split) + 1).Text(ActionUnitCode(unit));
         row.Number(present == kUnknown ? double{NAN} : present, 0);
-        for (const Standing& standing : std::span(study.standings).subspan(first, rivals)) {
-          const SplitResult& result = standing.splits[split];
+        for (const PooledResult& pooled : std::span(study.results).subspan(first, rivals)) {
+          const SplitResult& result = pooled.splits[split];
           row.Number(result.failure.empty() ? ToProbability(result.log_odds[i]) : NAN, 7);
         }
       }
@@ -82,15 +82,14 @@ void WritePredictions(const Dataset& dataset, const Study& study, const Path& pa
   file.Commit();
 }
 
-const Standing* Recommend(const Study& study, int unit, bool must_fold) {
-  const Standing* best = nullptr;
+const PooledResult* Recommend(const Study& study, int unit, bool must_fold) {
+  const PooledResult* best = nullptr;
   double best_auc = -1;
-  for (const Standing& standing : study.standings) {
-    if (standing.contender.unit != unit || (must_fold && !Folds(standing.contender.reduction)))
-      continue;
-    if (const double auc = standing.MeanOf(&SplitResult::inner_auc); auc > best_auc) {
+  for (const PooledResult& pooled : study.results) {
+    if (pooled.approach.unit != unit || (must_fold && !Folds(pooled.approach.reduction))) continue;
+    if (const double auc = pooled.MeanOf(&SplitResult::inner_auc); auc > best_auc) {
       best_auc = auc;
-      best = &standing;
+      best = &pooled;
     }
   }
   return best;
@@ -102,14 +101,14 @@ std::string WinnersRecipe(const Study& study, bool must_fold) {
   recipe.clear_method();
   recipe.clear_folds();
   recipe.set_store_folded(must_fold);
-  for (const Standing& winner : study.winners) {
-    const Standing* best = Recommend(study, winner.contender.unit, must_fold);
+  for (const PooledResult& winner : study.winners) {
+    const PooledResult* best = Recommend(study, winner.approach.unit, must_fold);
     if (best == nullptr) continue;
     recipe::ActionUnit& unit = *recipe.add_action_unit();
-    unit.set_number(winner.contender.unit);
+    unit.set_number(winner.approach.unit);
     *unit.mutable_method() = study.plan.candidates[best->Best().candidate].method;
   }
-  const bool own = study.standings.front().contender.features == kOwnFeatures;
+  const bool own = study.results.front().approach.features == kOwnFeatures;
   return (own ? "# Chosen on a table of features. `mien-train fit` reads pictures, and will use "
                 "SIFT.\n"
               : "") +

@@ -8,13 +8,17 @@ namespace mien {
 // The feature set of a study that reads its features from a table.
 inline constexpr const char* kOwnFeatures = "own";
 
-// One cell of the study's table. Its settings are chosen among its candidates.
-struct Contender {
+// "SIFT" for "sift".
+std::string InCapitals(std::string_view name);
+
+// One cell of the study's table: an AU, a feature set and a reduction. Each of its candidates is
+// one choice of the reduction's settings.
+struct Approach {
   // "sift_pca"
   std::string Label() const;
 
   int unit = 0;
-  // "sift", "gabor" or kOwnFeatures.
+  // A recipe::Feature in lower case, or kOwnFeatures.
   std::string features;
   Reduction reduction = Reduction::kNone;
   std::vector<int> candidates;
@@ -22,7 +26,7 @@ struct Contender {
 
 struct StudyPlan {
   recipe::Recipe recipe;
-  std::vector<Contender> contenders;
+  std::vector<Approach> approaches;
   std::vector<Candidate> candidates;
 };
 
