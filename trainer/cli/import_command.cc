@@ -27,6 +27,7 @@ void RunImport(const ImportArguments& arguments) {
         fmt::format("{}: {} positives, {} negatives\n", ActionUnitCode(unit),
                     std::ranges::count(labels.present, 1), std::ranges::count(labels.present, 0));
   }
+  for (const std::string& decision : set.decisions) summary += decision + "\n";
   Print(summary);
   for (const std::string& problem : set.unmatched) Say("unmatched: " + problem);
 

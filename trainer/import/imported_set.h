@@ -33,6 +33,8 @@ struct ImportedSet {
   std::vector<Row> rows;
   // Labels without pictures, and pictures without labels.
   std::vector<std::string> unmatched;
+  // What was decided where a layout is open to doubt.
+  std::vector<std::string> decisions;
 };
 
 // `format` is "ck+", "disfa" or "bp4d". docs/training.md gives the layouts; letter case, zero

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <regex>
 #include <set>
@@ -114,7 +115,15 @@ ImportedSet ImportCkPlus(const Path& folder) {
 
 ImportedSet ImportDisfa(const Path& folder) {
   ImportedSet set{.has_intensity = true, .unlisted = kUnknownLabel};
-  const Files videos = FindFiles(folder, R"(leftvideosn(\d{1,9})[^/]*)", set, IsVideoName);
+  Files videos = FindFiles(folder, R"(leftvideosn(\d{1,9})[^/]*)", set, IsVideoName);
+  // The two cameras ran in step, and share their labels.
+  const size_t left = videos.size();
+  videos.merge(FindFiles(folder, R"(rightvideosn(\d{1,9})[^/]*)", set, IsVideoName));
+  if (videos.size() > left) {
+    set.decisions.push_back(
+        fmt::format("{} subject(s) have no left camera's video, so the right one's is used",
+                    videos.size() - left));
+  }
   std::map<std::pair<int, int>, ImportedSet::Row> frames;
   std::set<FileKey> labelled;
   for (const auto& [key, path] : FindFiles(folder, R"(sn(\d{1,9})_au(\d{1,2})\.txt)", set)) {
@@ -137,32 +146,71 @@ ImportedSet ImportDisfa(const Path& folder) {
   return set;
 }
 
+// The labels of one BP4D sequence, by their own frame numbers.
+using FrameLabels = std::map<int, std::map<int, ImportedSet::Label>>;
+
+void ReadBp4dLabels(const Path& folder, ImportedSet& set,
+                    std::map<FileKey, FrameLabels>& sequences) {
+  constexpr double kUnknownMark = 9;
+  const auto label = [&](const FileKey& key, double frame, int unit) -> ImportedSet::Label& {
+    FrameLabels& frames = sequences[{key[0], key[1], key[2]}];
+    return frames[static_cast<int>(frame)].try_emplace(unit, kUnknownLabel).first->second;
+  };
+  for (const auto& [key, path] : FindFiles(folder, R"(([fm])(\d{1,9})_t(\d{1,9})\.csv)", set)) {
+    set.has_presence = true;
+    const std::vector<std::vector<double>> table = ReadNumberLines(path, 2);
+    for (size_t line = 1; line < table.size(); ++line) {
+      sequences[key].try_emplace(static_cast<int>(table[line][0]));
+      for (size_t i = 1; i < table[line].size(); ++i) {
+        if (table[line][i] == kUnknownMark) continue;
+        label(key, table[line][0], static_cast<int>(table[0][i])).present =
+            static_cast<float>(table[line][i]);
+      }
+    }
+  }
+  for (const auto& [key, path] :
+       FindFiles(folder, R"(([fm])(\d{1,9})_t(\d{1,9})_au(\d{1,2})\.csv)", set)) {
+    set.has_intensity = true;
+    for (const std::vector<double>& line : ReadNumberLines(path, 2)) {
+      if (line[1] != kUnknownMark)
+        label(key, line[0], key[3]).intensity = static_cast<float>(line[1]);
+    }
+  }
+}
+
 ImportedSet ImportBp4d(const Path& folder) {
-  ImportedSet set{.has_presence = true, .unlisted = kUnknownLabel};
+  ImportedSet set{.unlisted = kUnknownLabel};
   const Files pictures =
       FindFiles(folder, R"(([fm])(\d{1,9})/t(\d{1,9})/(\d{1,9})\.\w+)", set, IsPictureName);
+  std::map<FileKey, FrameLabels> sequences;
+  ReadBp4dLabels(folder, set, sequences);
   std::set<FileKey> labelled;
-  for (const auto& [key, path] : FindFiles(folder, R"(([fm])(\d{1,9})_t(\d{1,9})\.csv)", set)) {
+  std::array<std::vector<std::string>, 2> names_by_shift;
+  for (const auto& [key, frames] : sequences) {
     labelled.insert(key);
-    const std::vector<std::vector<double>> table = ReadNumberLines(path, 2);
     const std::string subject = fmt::format("{}{:03}", key[0] == 'f' ? 'F' : 'M', key[1]);
+    const std::string name = fmt::format("{}_T{}", subject, key[2]);
+    // Labels count from 1 unless they show otherwise, and the pictures of most copies from 0.
+    const int shift = pictures.contains({key[0], key[1], key[2], 0}) && !frames.contains(0) ? 1 : 0;
+    names_by_shift[shift].push_back(name);
     int missing = 0;
-    for (size_t line = 1; line < table.size(); ++line) {
-      const auto picture =
-          pictures.find({key[0], key[1], key[2], static_cast<int>(table[line][0])});
+    for (const auto& [frame, labels] : frames) {
+      const auto picture = pictures.find({key[0], key[1], key[2], frame - shift});
       if (picture == pictures.end()) {
         ++missing;
-        continue;
-      }
-      ImportedSet::Row& row = set.rows.emplace_back(ImportedSet::Row{picture->second, 0, subject});
-      for (size_t i = 1; i < table[line].size(); ++i) {
-        if (const auto value = static_cast<float>(table[line][i]); value != 9) {
-          row.labels.push_back({static_cast<int>(table[0][i]), {value, NAN}});
-        }
+      } else {
+        set.rows.push_back({picture->second, 0, subject, {labels.begin(), labels.end()}});
       }
     }
     if (missing > 0)
-      set.unmatched.push_back(fmt::format("{}: {} frames have no picture", path.string(), missing));
+      set.unmatched.push_back(fmt::format("{}: {} frames have no picture", name, missing));
+  }
+  for (const int shift : {0, 1}) {
+    if (names_by_shift[shift].empty()) continue;
+    set.decisions.push_back(fmt::format(
+        "{} sequence(s), {} first: {}", names_by_shift[shift].size(), names_by_shift[shift].front(),
+        shift == 1 ? "the pictures count from 0 and the labels from 1, so frame N is picture N-1"
+                   : "the pictures and labels count alike, so frame N is picture N"));
   }
   NoteUnlabelled(pictures, 3, labelled, set);
   return set;
