@@ -108,6 +108,9 @@ DamageWatch::Verdict DamageWatch::Judge(const AVPacket& read, Packet& packet) {
   if (!time || packet.discard) return Verdict::kKeep;
   if (!first_time_) first_time_ = time;
   if (packet.key) {
+    if (*time < latest_time_ && shown_since_key_ > 0)
+      ticks_before_ +=
+          static_cast<double>(latest_time_) - static_cast<double>(*time) + frame_ticks_;
     latest_time_ = key_time_ = *time;
     shown_since_key_ = 0;
   }
@@ -188,7 +191,8 @@ bool DamageWatch::FollowsLossByIndex(const AVPacket& read, Packet& packet) {
 
 double DamageWatch::SecondsSoFar() const {
   if (!first_time_) return 0;
-  const double ticks = static_cast<double>(latest_time_) - static_cast<double>(*first_time_);
+  const double ticks =
+      ticks_before_ + static_cast<double>(latest_time_) - static_cast<double>(*first_time_);
   return std::max(0.0, ticks * av_q2d(video_->time_base));
 }
 
@@ -208,10 +212,15 @@ void DamageWatch::CheckEnd(bool stopped) {
   }
   if (!first_time_ && !damage_seconds_)
     throw Error("the video is empty or damaged: it has no frame");
-  if (damage_seconds_) {
-    throw Error("the video is damaged{}: frames are missing after {:.1f} s",
-                stopped ? " or cut short" : "", *damage_seconds_);
-  }
+  CheckBefore(INFINITY);
+}
+
+void DamageWatch::CheckBefore(double seconds) const {
+  // With B-frames, some of what was lost is shown before the latest frame that came.
+  constexpr double kReorderingSeconds = 0.5;
+  if (damage_seconds_ && *damage_seconds_ - kReorderingSeconds < seconds)
+    throw Error("the video is damaged or cut short: frames are missing after {:.1f} s",
+                *damage_seconds_);
 }
 
 void DamageWatch::CheckLength() const {

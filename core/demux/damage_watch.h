@@ -28,6 +28,7 @@ class DamageWatch {
   Verdict Judge(const AVPacket& read, Packet& packet);
   // Throws if there was damage, or if the recording ends early.
   void CheckEnd(bool stopped);
+  void CheckBefore(double seconds) const;
 
  private:
   bool FollowsLoss(const AVPacket& read, Packet& packet);
@@ -58,6 +59,8 @@ class DamageWatch {
 
   std::optional<int64_t> first_time_;
   int64_t latest_time_ = 0;
+  // How far joints have set the time back.
+  double ticks_before_ = 0;
   std::optional<int64_t> last_dts_;
   // The last key frame, and the packets since that are shown no earlier.
   int64_t key_time_ = 0;

@@ -149,6 +149,10 @@ class Demuxer::Impl {
                     : 0;
   }
 
+  void CheckBefore(int64_t timestamp_us) const {
+    if (watch_) watch_->CheckBefore(static_cast<double>(timestamp_us) / 1e6);
+  }
+
   bool is_recording() const { return watch_.has_value(); }
   bool has_times() const { return !watch_ || watch_->has_times(); }
 
@@ -250,6 +254,7 @@ const VideoFormat& Demuxer::format() const { return impl_->format; }
 double Demuxer::progress() const { return impl_->progress(); }
 bool Demuxer::is_recording() const { return impl_->is_recording(); }
 bool Demuxer::has_times() const { return impl_->has_times(); }
+void Demuxer::CheckBefore(int64_t timestamp_us) const { impl_->CheckBefore(timestamp_us); }
 std::optional<Packet> Demuxer::Next() { return impl_->Next(); }
 
 }  // namespace mien

@@ -51,6 +51,8 @@ class Demuxer {
   // is a key frame with `frames_left_out`; the damage is thrown at the end, as is a cut. A camera
   // throws when its pictures stop.
   std::optional<Packet> Next();
+  // For a caller that stops before the end: throws if frames were lost before this time.
+  void CheckBefore(int64_t timestamp_us) const;
 
  private:
   class Impl;
