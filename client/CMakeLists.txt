@@ -1,3 +1,3 @@
-foreach(folder sdk inputs outputs cli)
+foreach(folder sdk inputs batch outputs cli)
   add_subdirectory(${folder})
 endforeach()

@@ -6,4 +6,6 @@ mien_library(common
 target_compile_definitions(mien_common PRIVATE MIEN_VERSION="${PROJECT_VERSION}")
 mien_embed(mien_common ChartScript ${CHART_JS})
 mien_embed(mien_common PageStyle page.css)
+
+add_subdirectory(tables)
 add_subdirectory(web)

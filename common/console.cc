@@ -28,7 +28,7 @@ void Say(std::string_view line) {
 }
 
 void Print(std::string_view text) {
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+  if (!WriteAll(STDOUT_FILENO, text)) {
     throw Error("cannot write to standard output: {}", LastSystemError());
   }
 }

@@ -1,6 +1,7 @@
 #include "common/program.h"
 
 #include <cblas.h>
+#include <fcntl.h>
 #include <unistd.h>
 #include <CLI/CLI.hpp>
 #include <opencv2/core/utility.hpp>
@@ -32,16 +33,29 @@ __attribute__((constructor(101), target("arch=x86-64"))) void RequireAvx2() {
 }
 #endif
 
+// A file that is opened later would get a closed one's number, and with it that one's text. The
+// stand-in is opened the wrong way round, so that using it still fails.
+void OccupyClosedStandardFiles() {
+  for (const int descriptor : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(descriptor, F_GETFD) < 0)
+      open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+  }
+}
+
 }  // namespace
 
 const char* Version() { return MIEN_VERSION; }
 
-int RunProgram(const char* name, const char* summary, int argc, char** argv,
-               const std::function<void(CLI::App&)>& define) {
-  // Mien runs whole jobs in parallel. The libraries' own threads would also change the last bits.
+void KeepLibrariesOnOneThread() {
   cv::setNumThreads(0);
   openblas_set_num_threads(1);
   if (blas_thread_shutdown_ != nullptr) blas_thread_shutdown_();
+}
+
+int RunProgram(const char* name, const char* summary, int argc, char** argv,
+               const std::function<void(CLI::App&)>& define) {
+  OccupyClosedStandardFiles();
+  KeepLibrariesOnOneThread();
 
   CLI::App app(summary, name);
   const auto fail = [name](const std::exception& error, int code) {

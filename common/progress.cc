@@ -20,6 +20,14 @@ void Progress::Skip(double amount) {
   skipped_ += amount;
 }
 
+void Progress::Reach(double done) {
+  {
+    const std::lock_guard lock(mutex_);
+    done_ = done;
+  }
+  Advance(0);
+}
+
 void Progress::Advance(double amount) {
   constexpr int kWidth = 24;
   const std::lock_guard lock(mutex_);

@@ -16,6 +16,8 @@ class Progress {
   ~Progress();
 
   void Advance(double amount = 1);
+  // Advances it to this much in all. Not together with Advance.
+  void Reach(double done);
   // For work that was done before, and so says nothing about the time left.
   void Skip(double amount = 1);
 

@@ -2,7 +2,8 @@
 
 namespace mien {
 
-// SIGINT and SIGTERM then only set StopRequested(). A second one ends the program at once.
+// SIGINT and SIGTERM then only set StopRequested(). Another, a second or more later, ends
+// the program at once.
 void CatchStopSignals();
 bool StopRequested();
 

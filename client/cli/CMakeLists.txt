@@ -1,4 +1,5 @@
-mien_program(mien
-  SOURCES analyze_command.cc bench_command.cc job.cc main.cc models_command.cc record.cc recorder.cc
-          run_outputs.cc stream_config.cc
-  PRIVATE mien_outputs)
+mien_library(cli
+  SOURCES analyze_command.cc bench_command.cc closing_line.cc flags.cc job.cc models_command.cc
+          request.cc run_outputs.cc stored_result.cc
+  PUBLIC mien_batch mien_outputs)
+mien_program(mien SOURCES main.cc PRIVATE mien_cli)

@@ -1,15 +1,15 @@
 #pragma once
 
-#include "client/inputs/backend.h"
+#include "client/batch/batch.h"
 
 // What each of mien's commands is told, apart from the flags that fill it in.
 namespace mien {
 
 struct AnalyzeArguments {
-  std::vector<std::string> inputs;
-  ConnectionOptions connection;
-  std::optional<double> sequence_fps;
-  std::optional<int> jobs;
+  bool has_overlays() const { return !overlay.empty() || !overlay_dir.empty(); }
+
+  // The flags that need no parsing go straight in here. MakeRequest adds the next group.
+  AnalysisRequest request;
 
   std::string start;
   std::string end;
@@ -18,18 +18,20 @@ struct AnalyzeArguments {
   uint32_t min_face = 0;
   std::vector<std::string> units;
   std::vector<std::string> regions;
-  std::string neutral;
+  std::vector<std::string> combinations;
+  bool live = false;
   bool landmarks = false;
   bool no_smoothing = false;
 
   Path output;
   Path out_dir;
-  // "csv", "jsonl", or empty to go by the output's name.
+  // "csv", "jsonl", "openface", or empty to go by the output's name.
   std::string format;
   Path events;
   Path summary;
   Path report;
   Path overlay;
+  Path overlay_dir;
   bool bars = false;
   bool force = false;
 };
@@ -51,6 +53,6 @@ void RunModels(const ConnectionOptions& connection);
 void RunBench(const BenchArguments& arguments);
 
 // Throws UsageError at a flag's value that makes no sense.
-v1::StreamConfig MakeStreamConfig(const AnalyzeArguments& arguments);
+AnalysisRequest MakeRequest(const AnalyzeArguments& arguments);
 
 }  // namespace mien

@@ -1,129 +1,188 @@
 #include "client/cli/job.h"
 
-#include "client/cli/recorder.h"
+#include <nlohmann/json.hpp>
+
+#include "client/cli/run_outputs.h"
+#include "client/cli/stored_result.h"
+#include "client/outputs/overlay.h"
+#include "client/outputs/timeline.h"
 #include "common/console.h"
+#include "common/json_text.h"
 #include "common/signals.h"
+#include "common/tables/episode_columns.h"
 #include "core/base/error.h"
 
 namespace mien {
 namespace {
 
+// A stored piece serves only a run that wants the same columns and combinations.
+template <typename Columns>
+std::string PieceName(const Columns& columns, const AnalyzeArguments& arguments) {
+  std::string name = CsvHeaderOf(columns);
+  for (const std::string& combination : arguments.combinations) name += combination + " ";
+  return name;
+}
+
 class Job {
  public:
   Job(const Run& run, size_t index)
-      : run_(run), input_(run.inputs[index]), weight_(WeightOf(input_)) {
+      : run_(run),
+        index_(index),
+        input_(run.batch.inputs()[index]),
+        source_(run.batch.SourceOf(index)),
+        overlay_path_(run.OverlayPath(input_)),
+        events_piece_(PieceName(EventColumns(), run.arguments)),
+        summary_piece_(PieceName(SummaryColumns(), run.arguments)) {
     using enum OrderedOutput::Timing;
     // Another replica may have another model, and then the file starts afresh.
-    const OrderedOutput::Timing file_timing = run.backend.is_remote() ? kWhenComplete : kInTurn;
+    const OrderedOutput::Timing file_timing = run.batch.is_remote() ? kWhenComplete : kInTurn;
     const OrderedOutput::Timing timing = input_.is_live() ? kLive : file_timing;
-    if (run.results) parts_.results.emplace(*run.results, index, timing);
-    if (run.events) parts_.events.emplace(*run.events, index, timing);
-    if (run.summary) parts_.summary.emplace(*run.summary, index, timing);
+    if (run.results) results_.emplace(*run.results, index, timing);
+    if (run.events) events_.emplace(*run.events, index, timing);
+    if (run.summary) summary_.emplace(*run.summary, index, timing);
   }
 
   JobOutcome Do() {
     try {
-      if (!input_.failure.empty() || StopRequested())
-        throw Error("{}", StopRequested() ? "stopped" : input_.failure);
-      Analyze();
-      nlohmann::json& pieces = outcome_.record.pieces;
-      if (parts_.events) parts_.events->Write(pieces.value("events", ""));
-      if (parts_.summary) parts_.summary->Write(pieces.value("summary", ""));
-      pieces.erase("events");
-      pieces.erase("summary");
+      if (StopRequested()) throw Error("stopped");
+      if (!input_.failure.empty()) throw Error("{}", input_.failure);
+      if (IsDoneAlready()) {
+        run_.batch.Skip(index_);
+      } else {
+        Analyze();
+      }
+      if (events_) events_->Write(outcome_.pieces[events_piece_]);
+      if (summary_) summary_->Write(outcome_.pieces[summary_piece_]);
     } catch (const std::exception& error) {
       outcome_.failure = error.what();
-      const int64_t frames = outcome_.record.frames;
+      const int64_t frames = outcome_.frames;
       if (!StopRequested()) {
         Say(fmt::format("{}: {}{}", input_.name, error.what(),
                         frames > 0 ? fmt::format(" ({} frames were analysed)", frames) : ""));
       }
     }
-    for (auto* part : parts_.all()) {
+    std::erase_if(outcome_.pieces, [](const auto& piece) { return piece.first != kTimelinePiece; });
+    for (auto* part : {&results_, &events_, &summary_}) {
       if (*part) (*part)->Close();
     }
-    if (run_.progress) outcome_.was_done_before ? run_.progress->Skip(weight_) : Advance(1);
     return std::move(outcome_);
   }
 
  private:
+  // Otherwise it leaves the input's own file open, if it has one.
+  bool IsDoneAlready() {
+    const Path path = run_.OwnResultsPath(input_);
+    if (path.empty()) return false;
+    nlohmann::json settings = SettingsJson(run_, index_);
+    settings["neutral"] =
+        run_.batch.neutral().Describe(input_, run_.batch.ConfigOf(index_).options());
+    stored_.emplace(run_.arguments.out_dir, path, input_, std::move(settings));
+    if (FindStored(*stored_)) return true;
+    own_file_.emplace(path, run_.earlier());
+    // Another run may have finished it just before the lock was taken.
+    return FindStored(*stored_);
+  }
+
+  bool FindStored(const StoredResult& stored) {
+    if (run_.arguments.force) return false;
+    std::optional<JobOutcome> found = stored.Find(run_.batch.layout().model.checksum());
+    if (!found || (events_ && !found->pieces.contains(events_piece_)) ||
+        (summary_ && !found->pieces.contains(summary_piece_)) ||
+        (run_.report && !found->pieces.contains(kTimelinePiece)) ||
+        (!overlay_path_.empty() && !std::filesystem::exists(overlay_path_))) {
+      return false;
+    }
+    outcome_ = *std::move(found);
+    outcome_.was_done_before = true;
+    return true;
+  }
+
   void Analyze() {
-    std::optional<StoredResult> stored;
-    if (!run_.arguments.out_dir.empty()) {
-      nlohmann::json settings = run_.settings;
-      settings["neutral"] = run_.neutral.Describe(input_);
-      stored.emplace(run_.arguments.out_dir, input_, run_.json_lines ? ".jsonl" : ".csv",
-                     std::move(settings));
-      const std::optional<Record> found =
-          run_.arguments.force ? std::nullopt : stored->Find(run_.layout.model.checksum());
-      if (found && HasEveryPiece(*found)) {
-        outcome_ = {.record = *found, .was_done_before = true};
-        return;
-      }
+    InputHandlers handlers{.begin = [this] { Begin(); },
+                           .result = [this](const v1::FrameResult& result) { Add(result); }};
+    if (events_ || summary_) {
+      handlers.episode = [this](const v1::Episode& episode) { AddEpisode(episode); };
+      handlers.totals = [this](std::vector<UnitTotals> totals) {
+        for (const SummaryRow& row : SummaryRows(source_.name, std::move(totals)))
+          AppendCsvRow(SummaryColumns(), row, outcome_.pieces[summary_piece_]);
+      };
     }
-    constexpr int kMostModelChanges = 10;
-    for (int changes = 0; changes < kMostModelChanges; ++changes) {
-      try {
-        return TryOnce(stored);
-      } catch (const ModelChanged&) {
-        Say(fmt::format("{}: the server's model has changed; starting afresh", input_.name));
-        outcome_ = {};
-        for (auto* part : parts_.all()) {
-          if (*part) (*part)->Restart();
-        }
-      }
+    run_.batch.Analyze(index_, handlers, outcome_);
+    if (timeline_) outcome_.pieces[kTimelinePiece] = JsonText(timeline_->ToJson(input_.name));
+    if (overlay_) overlay_->Finish();
+    if (!stored_ || !own_file_) return;
+    stored_->Commit(*own_file_, outcome_);
+    SayWhatWasKept(*own_file_);
+  }
+
+  void Begin() {
+    for (auto* part : {&results_, &events_, &summary_}) {
+      if (*part) (*part)->Restart();
     }
-    throw Error("the server's model keeps changing");
+    outcome_.pieces.clear();
+    if (events_) outcome_.pieces[events_piece_] = "";
+    if (own_file_) own_file_->Restart();
+    has_header_ = false;
+    const Layout& layout = run_.batch.layout();
+    // The page's size, shared out among the inputs.
+    constexpr size_t kReportBytes = 16'000'000;
+    if (run_.report) timeline_.emplace(layout, kReportBytes / run_.batch.inputs().size());
+    overlay_.reset();
+    // A second run over an --out-dir does not draw again what the first has.
+    if (!overlay_path_.empty() &&
+        (run_.arguments.force || !stored_ || !std::filesystem::exists(overlay_path_) ||
+         !std::filesystem::exists(run_.OwnResultsPath(input_)))) {
+      overlay_.emplace(layout, input_, static_cast<int>(source_.regions.size()), overlay_path_,
+                       run_.earlier());
+    }
   }
 
-  bool HasEveryPiece(const Record& record) const {
-    return (!run_.events || record.pieces.contains("events")) &&
-           (!run_.summary || record.pieces.contains("summary")) &&
-           (run_.arguments.report.empty() || record.pieces.contains("report")) &&
-           run_.arguments.overlay.empty();
+  void Add(const v1::FrameResult& result) {
+    text_.clear();
+    if (own_file_ && !std::exchange(has_header_, true)) text_ = run_.text.header();
+    if (results_ || own_file_) run_.text.Append(source_, result, text_);
+    if (results_) results_->Write(text_);
+    if (own_file_) own_file_->Write(text_);
+    if (own_file_ && input_.is_live()) own_file_->Flush();
+    if (timeline_) timeline_->Add(result);
+    if (overlay_) overlay_->Add(result);
+    if (run_.bars) run_.bars->Show(input_.name, result);
   }
 
-  void TryOnce(const std::optional<StoredResult>& stored) {
-    v1::StreamConfig config = run_.config;
-    Receiver receiver{.progress = [this](double share) { Advance(share); }};
-    run_.neutral.Calibrate(run_.backend, input_, config, receiver.checksum);
-    std::optional<PendingFile> own_file;
-    if (stored) own_file.emplace(stored->path());
-    Recorder recorder(run_, input_, parts_, own_file ? &*own_file : nullptr, outcome_.record);
-    receiver.result = [&](const v1::FrameResult& result) { recorder.Add(result); };
-    input_.is_live() ? FeedLive(run_.backend, input_, config, receiver)
-                     : FeedFile(run_.backend, input_, config, receiver);
-    if (outcome_.record.frames == 0) throw Error("no frame came");
-    recorder.Finish();
-    outcome_.record.checksum = receiver.checksum;
-    outcome_.record.dropped += receiver.unsent;
-    if (stored && own_file) stored->Commit(*own_file, outcome_.record);
-  }
-
-  void Advance(double share) {
-    if (run_.progress && share > share_done_)
-      run_.progress->Advance(weight_ * (share - std::exchange(share_done_, share)));
+  void AddEpisode(const v1::Episode& episode) {
+    if (!events_) return;
+    text_.clear();
+    AppendCsvRow(EventColumns(), EventRow(source_.name, episode), text_);
+    // Under --out-dir they go through the stored result, which a second run can use again.
+    if (own_file_ && !input_.is_live()) {
+      outcome_.pieces[events_piece_] += text_;
+    } else {
+      events_->Write(text_);
+    }
   }
 
   const Run& run_;
+  size_t index_;
   const Input& input_;
-  double weight_;
-  double share_done_ = 0;
-  Parts parts_;
+  ResultSource source_;
+  Path overlay_path_;
+  std::string events_piece_;
+  std::string summary_piece_;
+  // The input's part of each shared output.
+  std::optional<OrderedOutput::Part> results_;
+  std::optional<OrderedOutput::Part> events_;
+  std::optional<OrderedOutput::Part> summary_;
+  // Under --out-dir.
+  std::optional<StoredResult> stored_;
+  std::optional<PendingFile> own_file_;
+  bool has_header_ = false;
+  std::optional<Timeline> timeline_;
+  std::optional<Overlay> overlay_;
+  std::string text_;
   JobOutcome outcome_;
 };
 
 }  // namespace
-
-double WeightOf(const Input& input) {
-  double bytes = 1;
-  for (const Path& file : input.files) {
-    std::error_code error;
-    if (const uintmax_t size = std::filesystem::file_size(file, error); !error)
-      bytes += static_cast<double>(size);
-  }
-  return bytes;
-}
 
 JobOutcome RunJob(const Run& run, size_t index) { return Job(run, index).Do(); }
 

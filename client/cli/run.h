@@ -1,30 +1,32 @@
 #pragma once
 
 #include "client/cli/commands.h"
-#include "client/cli/record.h"
-#include "client/inputs/neutral.h"
 #include "client/outputs/bars.h"
 #include "client/outputs/ordered_output.h"
-#include "common/progress.h"
+#include "common/tables/result_rows.h"
 
 namespace mien {
 
 // What the inputs of one `mien analyze` share. Outputs that were not asked for are null.
 struct Run {
+  Run(const AnalyzeArguments& run_arguments, Batch& run_batch);
+
+  PendingFile::Earlier earlier() const {
+    return arguments.force ? PendingFile::Earlier::kReplace : PendingFile::Earlier::kKeep;
+  }
+  // Each is empty if the input has no such file.
+  Path OwnResultsPath(const Input& input) const;
+  Path OverlayPath(const Input& input) const;
+
   const AnalyzeArguments& arguments;
-  const std::vector<Input>& inputs;
-  Backend& backend;
-  const NeutralPlan& neutral;
-  v1::StreamConfig config;
-  nlohmann::json settings;
-  Layout layout;
-  bool json_lines = false;
+  Batch& batch;
+  bool json_lines;
+  ResultText text;
   std::unique_ptr<OrderedOutput> results;
   std::unique_ptr<OrderedOutput> events;
   std::unique_ptr<OrderedOutput> summary;
   std::unique_ptr<PendingFile> report;
   std::unique_ptr<Bars> bars;
-  std::unique_ptr<Progress> progress;
 };
 
 }  // namespace mien

@@ -77,12 +77,13 @@ std::vector<v1::ModelInfo> Backend::ListModels() const {
   return models;
 }
 
-std::unique_ptr<sdk::Stream> Backend::Open(v1::StreamConfig config, sdk::ResultHandler handle) {
+std::unique_ptr<sdk::Stream> Backend::Open(v1::StreamConfig config, sdk::ResultHandler handle,
+                                           int cores) {
   if (remote_) {
     config.mutable_options()->set_model(options_.model);
     return remote_->Open(config, std::move(handle));
   }
-  return OpenLocalStream(model_, config, {}, std::move(handle));
+  return OpenLocalStream(model_, config, {.cores = cores}, std::move(handle));
 }
 
 bool Backend::ShouldRetry(const sdk::RpcError& error) {

@@ -48,7 +48,9 @@ class Backend {
   bool is_remote() const { return remote_.has_value(); }
   bool is_connected() const { return remote_ && remote_->IsConnected(); }
   std::vector<v1::ModelInfo> ListModels() const;
-  std::unique_ptr<sdk::Stream> Open(v1::StreamConfig config, sdk::ResultHandler handle);
+  // `cores` is SessionSetup::cores, and nothing to a server.
+  std::unique_ptr<sdk::Stream> Open(v1::StreamConfig config, sdk::ResultHandler handle,
+                                    int cores = 1);
 
   // Whether the error is transient, and some stream has got further within the retry time.
   bool ShouldRetry(const sdk::RpcError& error);

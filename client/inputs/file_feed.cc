@@ -12,8 +12,13 @@ namespace {
 class Attempt {
  public:
   Attempt(Backend& backend, const Input& input, const v1::StreamConfig& config, ResultSink& sink,
-          uint64_t& last_id)
-      : backend_(backend), input_(input), config_(config), sink_(sink), last_id_(last_id) {}
+          int cores, uint64_t& last_id)
+      : backend_(backend),
+        input_(input),
+        config_(config),
+        sink_(sink),
+        cores_(cores),
+        last_id_(last_id) {}
 
   void Run() {
     input_.type == Input::Type::kVideo ? SendVideo() : SendPictures();
@@ -40,7 +45,7 @@ class Attempt {
 
   std::string AtPicture(uint64_t id, const std::string& problem) const {
     if (input_.type != Input::Type::kSequence) return problem;
-    return fmt::format("{}: {}", input_.files.at(id - 1).filename().string(), problem);
+    return fmt::format("{}: {}", input_.PictureOf(id).filename().string(), problem);
   }
 
   void CheckModel(const sdk::Stream& stream) {
@@ -57,7 +62,7 @@ class Attempt {
   void SendVideo() {
     Demuxer demuxer(input_.address, SourceKind::kFile, backend_.caller().stop_requested);
     PacketSkipper packets(demuxer, config_.selection().start_us());
-    VideoSender sender(backend_, config_, demuxer.format(), Handler());
+    VideoSender sender(backend_, config_, demuxer, Handler(), cores_);
     CheckModel(sender.stream());
     while (true) {
       std::optional<Packet> packet;
@@ -70,6 +75,7 @@ class Attempt {
       if (!packet || !sender.Send(*packet)) break;
     }
     sender.Finish();
+    sink_.end_us = sender.EndMicroseconds();
     if (read_failure_.empty()) read_failure_ = sender.damage();
   }
 
@@ -84,14 +90,14 @@ class Attempt {
     v1::AnalyzeRequest request;
     v1::Picture& picture = *request.mutable_picture();
     for (size_t i = 0; i < input_.files.size(); ++i) {
-      picture.set_id(i + 1);
-      picture.set_timestamp_us(
-          still ? 0 : std::llround(1e6 * static_cast<double>(i) / input_.sequence_fps));
+      picture.set_id(input_.frames[i]);
+      picture.set_timestamp_us(still ? 0 : input_.TimeOf(picture.id()));
       if (selector.Takes(picture.timestamp_us()) && Load(input_.files[i], picture))
         stream->Send(request);
       Advance(static_cast<double>(i + 1) / static_cast<double>(input_.files.size()));
     }
     stream->Finish();
+    if (!still) sink_.end_us = input_.TimeOf(input_.frames.back() + 1);
   }
 
   bool Load(const Path& path, v1::Picture& picture) {
@@ -112,6 +118,7 @@ class Attempt {
   const Input& input_;
   const v1::StreamConfig& config_;
   ResultSink& sink_;
+  int cores_;
   // Of the last result handed on, in this attempt or an earlier one.
   uint64_t& last_id_;
   // Apart, since results may come on another thread.
@@ -122,16 +129,18 @@ class Attempt {
 }  // namespace
 
 void FeedFile(Backend& backend, const Input& input, const v1::StreamConfig& config,
-              ResultSink& sink) {
+              ResultSink& sink, int cores) {
   if (!input.failure.empty()) throw Error("{}", input.failure);
   uint64_t last_id = 0;
   Backoff backoff;
-  for (bool first = true;; first = false) {
+  for (bool has_warned = false;;) {
     try {
-      return Attempt(backend, input, config, sink, last_id).Run();
+      return Attempt(backend, input, config, sink, cores, last_id).Run();
+    } catch (const NeedsOneThread&) {
+      cores = 1;
     } catch (const sdk::RpcError& error) {
       if (!backend.ShouldRetry(error)) throw;
-      if (first)
+      if (!std::exchange(has_warned, true))
         backend.caller().note(fmt::format("{}: {}; trying again", input.name, error.what()));
       backend.Wait(backoff);
     }

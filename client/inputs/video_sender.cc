@@ -13,16 +13,24 @@ void SetRawPicture(const cv::Mat1b& grey, v1::Picture& picture) {
   grey.copyTo(cv::Mat(grey.size(), CV_8U, raw.mutable_data()->data()));
 }
 
-VideoSender::VideoSender(Backend& backend, v1::StreamConfig config, const VideoFormat& format,
-                         sdk::ResultHandler handle)
-    : time_base_(format.time_base), selector_(FromMessage(config.selection())) {
-  if (std::optional<v1::VideoFormat> video = ToMessage(format)) {
+VideoSender::VideoSender(Backend& backend, v1::StreamConfig config, const Demuxer& source,
+                         sdk::ResultHandler handle, int cores)
+    : time_base_(source.format().time_base),
+      selector_(FromMessage(config.selection())),
+      start_us_(config.selection().start_us()),
+      ends_at_damage_(!config.live() && !source.has_times()) {
+  if (std::optional<v1::VideoFormat> video = ToMessage(source.format())) {
     *config.mutable_video() = *std::move(video);
   } else {
-    frames_.emplace(format, selector_);
+    frames_.emplace(source.format(), selector_, DecodeOptions(), cores);
     config.clear_selection();
   }
-  stream_ = backend.Open(std::move(config), std::move(handle));
+  const auto hand_on = [this, handle = std::move(handle)](const v1::FrameResult& result) {
+    if (is_damaged_ && !frames_) return;
+    if (ends_at_damage_ && !result.error().empty()) is_damaged_ = true;
+    handle(result);
+  };
+  stream_ = backend.Open(std::move(config), hand_on, cores);
 }
 
 double VideoSender::SecondsTo(const Packet& packet) {
@@ -38,9 +46,23 @@ double VideoSender::SecondsTo(const Packet& packet) {
 bool VideoSender::Send(const Packet& packet) {
   // More than any reordering, and than the frames that a start between key frames loses.
   constexpr double kMarginSeconds = 12;
-  if ((frames_ && frames_->is_past_end()) ||
-      selector_.IsPastEnd(std::llround(1e6 * (SecondsTo(packet) - kMarginSeconds))))
+  const double seconds = SecondsTo(packet);
+  if (is_damaged_ || (frames_ && frames_->is_past_end()) ||
+      selector_.IsPastEnd(std::llround(1e6 * (seconds - kMarginSeconds)))) {
     return false;
+  }
+  // The demuxer says so only at its end, which a selection may not reach.
+  const int64_t time_us = std::llround(1e6 * seconds);
+  if (packet.frames_left_out > 0 && time_us > start_us_ && !is_past_end_ && damage_.empty())
+    damage_ = "the video is damaged: frames are missing";
+  is_past_end_ = selector_.IsPastEnd(time_us);
+  if (const std::optional<int64_t> time = packet.pts ? packet.pts : packet.dts;
+      time && !packet.discard) {
+    const auto start = static_cast<double>(*time);
+    const auto [earliest, latest] = shown_.value_or(std::pair(start, start));
+    shown_ = {std::min(earliest, start),
+              std::max(latest, start + static_cast<double>(packet.duration))};
+  }
   if (frames_) {
     Decode(packet);
   } else {
@@ -50,8 +72,13 @@ bool VideoSender::Send(const Packet& packet) {
   return true;
 }
 
+std::optional<int64_t> VideoSender::EndMicroseconds() const {
+  if (!shown_) return std::nullopt;
+  return ToMicroseconds(shown_->second - shown_->first, time_base_);
+}
+
 void VideoSender::Finish() {
-  if (frames_) Decode(std::nullopt);
+  if (frames_ && !is_damaged_) Decode(std::nullopt);
   stream_->Finish();
 }
 
@@ -64,6 +91,7 @@ void VideoSender::Decode(const std::optional<Packet>& packet) {
     SetRawPicture(frame.pixels, picture);
     stream_->Send(request_);
   });
+  if (ends_at_damage_ && !damage.empty()) is_damaged_ = true;
   if (damage_.empty()) damage_ = std::move(damage);
 }
 

@@ -1,6 +1,6 @@
 mien_library(outputs
-  SOURCES bars.cc episodes.cc ordered_output.cc overlay.cc result_rows.cc timeline.cc video_writer.cc
-  PUBLIC mien_inputs
+  SOURCES annotation.cc bars.cc ordered_output.cc overlay.cc timeline.cc video_writer.cc
+  PUBLIC mien_inputs mien_tables
   PRIVATE mien_web_views PkgConfig::avcodec)
 mien_embed(mien_outputs TimelineMarkup timeline.html)
 mien_embed(mien_outputs TimelineScript timeline.js)

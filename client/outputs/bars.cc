@@ -18,7 +18,7 @@ constexpr int kBarWidth = 16;
 constexpr int kFaceWidth = kBarWidth + 9;
 
 std::string Bar(const std::optional<ActionUnitResult>& unit) {
-  if (!unit) return fmt::format("{:{}}", "", kFaceWidth);
+  if (!unit) return fmt::format("{:{}}", "not judged", kFaceWidth);
   std::string bar;
   for (int i = 0; i < kBarWidth; ++i)
     bar += i < std::lround(unit->probability * kBarWidth) ? "█" : "·";

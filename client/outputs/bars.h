@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "client/outputs/layout.h"
+#include "common/tables/layout.h"
 #include "core/base/stopwatch.h"
 
 namespace mien {

@@ -37,8 +37,9 @@ void OrderedOutput::Part::Close() {
   }
 }
 
-OrderedOutput::OrderedOutput(const Path& path, std::string header) : header_(std::move(header)) {
-  if (!path.empty()) file_.emplace(path);
+OrderedOutput::OrderedOutput(const Path& path, std::string header, PendingFile::Earlier earlier)
+    : header_(std::move(header)) {
+  if (!path.empty()) file_.emplace(path, earlier);
 }
 
 void OrderedOutput::Finish() {

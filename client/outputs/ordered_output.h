@@ -46,7 +46,7 @@ class OrderedOutput {
   };
 
   // An empty path means standard output.
-  OrderedOutput(const Path& path, std::string header);
+  OrderedOutput(const Path& path, std::string header, PendingFile::Earlier earlier);
 
   // Null for standard output.
   PendingFile* file() { return file_ ? &*file_ : nullptr; }

@@ -1,17 +1,18 @@
 #pragma once
 
 #include "client/inputs/input.h"
-#include "client/outputs/layout.h"
+#include "client/outputs/annotation.h"
 #include "client/outputs/video_writer.h"
 #include "core/demux/frame_reader.h"
 
 namespace mien {
 
-// A file's analysed frames with their landmarks and AU bars: all of them as MP4, or as PNG the
+// A file's analysed frames as an Annotator draws them: all of them as MP4, or as PNG the
 // first that shows a face. It decodes the file again, in colour, in step with the results.
 class Overlay {
  public:
-  Overlay(const Layout& layout, const Input& input, const Path& path);
+  Overlay(Layout layout, const Input& input, int regions, const Path& path,
+          PendingFile::Earlier earlier);
 
   void Add(const v1::FrameResult& result);
   void Finish();
@@ -20,12 +21,14 @@ class Overlay {
   cv::Mat3b ReadFrame(const v1::FrameResult& result);
   void Write(const v1::FrameResult& result);
 
-  std::vector<int> units_;
+  Layout layout_;
   const Input& input_;
+  int regions_;
   bool png_;
   PendingFile file_;
   std::optional<Demuxer> demuxer_;
   std::optional<FrameReader> reader_;
+  std::optional<Annotator> annotator_;
   std::optional<VideoWriter> writer_;
   std::optional<int64_t> first_time_us_;
   // The newest result that a PNG passed over.

@@ -3,7 +3,7 @@
 #include <map>
 #include <nlohmann/json_fwd.hpp>
 
-#include "client/outputs/layout.h"
+#include "common/tables/layout.h"
 #include "core/base/files.h"
 
 namespace mien {
@@ -57,7 +57,6 @@ class Timeline {
 };
 
 // `timelines` is an array of Timeline::ToJson. Their recordings are linked from the page's `path`.
-std::string TimelinePage(const Layout& layout, nlohmann::json timelines,
-                         const Path& path = "report.html");
+std::string TimelinePage(const Layout& layout, nlohmann::json timelines, const Path& path);
 
 }  // namespace mien

@@ -1,13 +1,28 @@
 #include "core/base/files.h"
 
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <optional>
 #include <system_error>
 
 #include "core/base/error.h"
 
 namespace mien {
+namespace {
+
+// Nothing unless it is a regular file.
+std::optional<std::pair<uint64_t, uint64_t>> IdentityOf(const Path& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+  return std::pair<uint64_t, uint64_t>(status.st_dev, status.st_ino);
+}
+
+}  // namespace
 
 void FileCloser::operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
 
@@ -37,8 +52,24 @@ void ReadBlocks(const Path& path, const std::function<void(std::string_view)>& u
   }
 }
 
+bool WriteAll(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = write(descriptor, bytes.data(), bytes.size());
+    if (written >= 0) {
+      bytes.remove_prefix(written);
+    } else if (errno == EAGAIN) {
+      // Whoever made a pipe may have made it non-blocking.
+      pollfd writable{descriptor, POLLOUT};
+      poll(&writable, 1, -1);
+    } else if (errno != EINTR) {
+      return false;
+    }
+  }
+  return true;
+}
+
 void WriteFile(const Path& path, std::string_view contents) {
-  PendingFile file(path);
+  PendingFile file(path, PendingFile::Earlier::kReplaceInTurn);
   file.Write(contents);
   file.Commit();
 }
@@ -56,48 +87,28 @@ std::string LowerCaseExtension(const Path& path) {
 }
 
 void RefuseToReplace(const Path& output, const std::vector<Path>& inputs) {
-  std::error_code missing;
-  if (!std::filesystem::is_regular_file(output, missing)) return;
-  for (const Path& input : inputs) {
-    if (std::filesystem::equivalent(output, input, missing)) {
-      throw UsageError("{} is an input, so it cannot be an output", output.string());
-    }
+  InputFiles(inputs).CheckOutput(output, true);
+}
+
+InputFiles::InputFiles(const std::vector<Path>& paths) {
+  for (const Path& path : paths) {
+    if (const auto identity = IdentityOf(path)) files_.insert(*identity);
   }
 }
 
-PendingFile::PendingFile(const Path& path) : path_(path), partial_path_(path) {
-  if (!std::filesystem::exists(path) || std::filesystem::is_regular_file(path)) {
-    path_ = std::filesystem::weakly_canonical(std::filesystem::absolute(path));
-    partial_path_ = path_.string() + ".partial";
-    std::error_code reported_by_open;
-    std::filesystem::create_directories(path_.parent_path(), reported_by_open);
+void InputFiles::CheckOutput(const Path& output, bool force) const {
+  if (output.empty()) return;
+  for (const std::string& name : {output.string(), output.string() + ".partial"}) {
+    if (const auto identity = IdentityOf(name); identity && files_.contains(*identity))
+      throw UsageError("{} is an input, so it cannot be an output", name);
   }
-  file_ = OpenFile(partial_path_, "wb");
+  if (!force && IdentityOf(output))
+    throw UsageError("{} exists; --force replaces it", output.string());
 }
 
-PendingFile::~PendingFile() {
-  if (!file_ || partial_path_ == path_) return;
-  file_.reset();
-  std::error_code ignored;
-  if (std::filesystem::is_empty(partial_path_, ignored))
-    std::filesystem::remove(partial_path_, ignored);
-}
-
-void PendingFile::Write(std::string_view text) {
-  if (std::fwrite(text.data(), 1, text.size(), file_.get()) != text.size()) Fail();
-}
-
-void PendingFile::Flush() {
-  if (std::fflush(file_.get()) != 0) Fail();
-}
-
-void PendingFile::Commit() {
-  if (std::fclose(file_.release()) != 0) Fail();
-  if (partial_path_ != path_ && std::rename(partial_path_.c_str(), path_.c_str()) != 0) Fail();
-}
-
-void PendingFile::Fail() const {
-  throw Error("cannot write {}: {}", path_.string(), LastSystemError());
+PendingFile OpenOutput(const Path& output, const std::vector<Path>& inputs, bool force) {
+  InputFiles(inputs).CheckOutput(output, force);
+  return PendingFile(output, force ? PendingFile::Earlier::kReplace : PendingFile::Earlier::kKeep);
 }
 
 }  // namespace mien

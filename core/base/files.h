@@ -4,9 +4,12 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "core/base/pending_file.h"
 
 namespace mien {
 
@@ -23,6 +26,8 @@ std::string LastSystemError();
 File OpenFile(const Path& path, const char* mode);
 std::string ReadFile(const Path& path);
 void ReadBlocks(const Path& path, const std::function<void(std::string_view)>& use);
+// Goes on after a signal. False, with `errno` set, if it fails.
+bool WriteAll(int descriptor, std::string_view bytes);
 // Replaces `path` in one step, so that no reader sees half of it.
 void WriteFile(const Path& path, std::string_view contents);
 // Throws if `output` is one of `inputs`, under any name.
@@ -39,27 +44,20 @@ Path AbsolutePath(const Path& path);
 // With its dot.
 std::string LowerCaseExtension(const Path& path);
 
-// A file that is named "<path>.partial" until Commit(). Missing folders are made. A device or a
-// pipe is written directly.
-class PendingFile {
+// The files that a run reads, under any of their names.
+class InputFiles {
  public:
-  explicit PendingFile(const Path& path);
-  // A partial file with nothing in it is removed.
-  ~PendingFile();
+  explicit InputFiles(const std::vector<Path>& paths);
 
-  void Write(std::string_view text);
-  void Flush();
-  void Commit();
-
-  // For a library that wants to write the file itself.
-  const Path& partial_path() const { return partial_path_; }
+  // Throws UsageError if writing `output` would replace one of them or, unless `force`, any file.
+  void CheckOutput(const Path& output, bool force) const;
 
  private:
-  [[noreturn]] void Fail() const;
-
-  Path path_;
-  Path partial_path_;
-  File file_;
+  // Device and inode.
+  std::set<std::pair<uint64_t, uint64_t>> files_;
 };
+
+// Checks as InputFiles does, and opens the output so that only `force` replaces earlier work.
+PendingFile OpenOutput(const Path& output, const std::vector<Path>& inputs, bool force);
 
 }  // namespace mien

@@ -5,6 +5,7 @@ extern "C" {
 #include <libswscale/swscale.h>
 }
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -45,6 +46,23 @@ class LoggedErrorListener {
 
  private:
   std::function<void(const void*)> heed_;
+};
+
+// Whether a decoder has logged an error or patched a picture, on any of its threads.
+class DecoderTrouble {
+ public:
+  // The decoder's AVCodecContext::opaque, which the contexts of its threads share.
+  explicit DecoderTrouble(const void* opaque);
+  DecoderTrouble(const DecoderTrouble&) = delete;
+  DecoderTrouble& operator=(const DecoderTrouble&) = delete;
+  ~DecoderTrouble();
+
+  void Note() { seen_ = true; }
+  bool was_seen() const { return seen_; }
+
+ private:
+  const void* opaque_;
+  std::atomic<bool> seen_ = false;
 };
 
 }  // namespace mien

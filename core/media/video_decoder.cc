@@ -8,7 +8,9 @@ extern "C" {
 
 #include <atomic>
 #include <cstring>
+#include <deque>
 #include <exception>
+#include <future>
 #include <utility>
 
 #include "core/base/error.h"
@@ -68,6 +70,13 @@ void CheckUnitCount(std::string_view data, int length_bytes) {
     throw LimitError("a packet of the video has over {} NAL units", kMostUnits);
 }
 
+// Frames wait for those that they refer to, so it takes more threads than cores to fill them. Past
+// a few, the analysis on the calling thread sets the pace, and more would only hold memory.
+int ThreadsFor(int cores) {
+  constexpr int kMostThreads = 12;
+  return cores > 1 ? std::min(2 * cores, kMostThreads) : 1;
+}
+
 // Frames may outlive their decoder, so they share the count.
 using ByteCount = std::shared_ptr<std::atomic<int64_t>>;
 
@@ -100,9 +109,10 @@ bool CountWhileAlive(AVFrame& frame, int64_t bytes, const ByteCount& count) {
 
 class VideoDecoder::Impl {
  public:
-  Impl(const VideoFormat& format, DecodeOptions options)
+  Impl(const VideoFormat& format, DecodeOptions options, int cores)
       : format_(format),
         options_(std::move(options)),
+        threads_(ThreadsFor(cores)),
         times_(format.time_base),
         ledger_(format),
         converter_(IsPictureCodec(format.codec)) {
@@ -112,7 +122,12 @@ class VideoDecoder::Impl {
     }
     if (format.width > 0 && format.height > 0) options_.Check(format.width, format.height);
     CheckUnits(format.extra_data, {});
+    if (threads_ > 1) trouble_.emplace(this);
     if (format.codec != "mjpeg") Open();
+  }
+
+  bool needs_one_thread(const Decoded& decoded) const {
+    return trouble_ && (trouble_->was_seen() || !decoded.damage.empty());
   }
 
   void Decode(std::optional<Packet> packet, Decoded& decoded) {
@@ -121,6 +136,7 @@ class VideoDecoder::Impl {
         Exchange(nullptr, decoded);
         avcodec_flush_buffers(context_.get());
       }
+      CollectMotionJpeg(0, decoded);
       ledger_.NoteDrained(packet ? packet->frames_left_out : 0);
     }
     // To FFmpeg an empty packet would mean the end of the stream.
@@ -174,7 +190,14 @@ class VideoDecoder::Impl {
     const AVCodec* codec = descriptor != nullptr ? avcodec_find_decoder(descriptor->id) : nullptr;
     if (codec == nullptr) throw Error("there is no decoder for the codec \"{}\"", format_.codec);
     context_.reset(avcodec_alloc_context3(codec));
-    context_->thread_count = 1;
+    context_->thread_count = threads_;
+#if LIBAVCODEC_VERSION_MAJOR < 60
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+    // Otherwise each thread waits for this one to give it a buffer.
+    context_->thread_safe_callbacks = 1;
+#pragma GCC diagnostic pop
+#endif
     context_->opaque = this;
     context_->get_format = AdmitFormat;
     context_->get_buffer2 = AdmitBuffer;
@@ -206,6 +229,10 @@ class VideoDecoder::Impl {
     try {
       self->options_.Check(width, height, held_bytes);
     } catch (const Error&) {
+      if (self->trouble_) {
+        self->trouble_->Note();
+        return false;
+      }
       self->refusal_ = std::current_exception();
     }
     return !self->refusal_;
@@ -282,7 +309,23 @@ class VideoDecoder::Impl {
     if (packet.discard) return;
     const FrameLedger::Entry entry =
         ledger_.Enter({.time = packet.pts ? packet.pts : packet.dts, .duration = packet.duration});
-    StoredPicture stored = DecodeJpeg(packet.data, options_);
+    if (threads_ == 1) return decoded.frames.push_back(DecodeJpegFrame(packet.data, entry));
+    jpeg_frames_.push_back(std::async(
+        std::launch::async,
+        [this, entry, data = std::string(packet.data)] { return DecodeJpegFrame(data, entry); }));
+    CollectMotionJpeg(threads_ - 1, decoded);
+  }
+
+  void CollectMotionJpeg(size_t most_left, Decoded& decoded) {
+    while (jpeg_frames_.size() > most_left) {
+      std::future<Frame> frame = std::move(jpeg_frames_.front());
+      jpeg_frames_.pop_front();
+      decoded.frames.push_back(frame.get());
+    }
+  }
+
+  Frame DecodeJpegFrame(std::string_view data, FrameLedger::Entry entry) const {
+    StoredPicture stored = DecodeJpeg(data, options_);
     // Capture cards store each field as a JPEG of its own, and this is the first.
     if (2 * stored.pixels.rows == format_.height) {
       options_.Check(stored.pixels.cols, format_.height);
@@ -291,26 +334,31 @@ class VideoDecoder::Impl {
     if (format_.display_matrix) {
       stored.orientation = Orientation::FromDisplayMatrix(*format_.display_matrix);
     }
-    decoded.frames.push_back(
-        {.pixels = MakeUpright(stored.pixels, stored.orientation, format_.pixel_aspect, options_),
-         .timestamp_us = entry.timestamp_us,
-         .number = entry.number});
+    return {
+        .pixels = MakeUpright(stored.pixels, stored.orientation, format_.pixel_aspect, options_),
+        .timestamp_us = entry.timestamp_us,
+        .number = entry.number};
   }
 
   VideoFormat format_;
   DecodeOptions options_;
+  int threads_;
+  // Only with several threads.
+  std::optional<DecoderTrouble> trouble_;
   RisingTimes times_;
   FrameLedger ledger_;
   int length_bytes_ = 0;
   ByteCount held_bytes_ = std::make_shared<std::atomic<int64_t>>(0);
-  FfmpegPointer<AVCodecContext> context_;
   FfmpegPointer<AVPacket> packet_{av_packet_alloc()};
   PixelConverter converter_;
   std::exception_ptr refusal_;
+  // Last, so that their threads end before what they use.
+  FfmpegPointer<AVCodecContext> context_;
+  std::deque<std::future<Frame>> jpeg_frames_;
 };
 
-VideoDecoder::VideoDecoder(const VideoFormat& format, DecodeOptions options)
-    : impl_(std::make_unique<Impl>(format, std::move(options))) {}
+VideoDecoder::VideoDecoder(const VideoFormat& format, DecodeOptions options, int cores)
+    : impl_(std::make_unique<Impl>(format, std::move(options), cores)) {}
 
 VideoDecoder::~VideoDecoder() = default;
 
@@ -320,11 +368,14 @@ Decoded VideoDecoder::Decode(const std::optional<Packet>& packet) {
     impl_->Decode(packet, decoded);
   } catch (const BusyError&) {
     throw;
-  } catch (const LimitError&) {
-    throw;
+  } catch (const LimitError& error) {
+    // With several threads, the frames before it have not all been given yet.
+    decoded.damage = error.what();
+    if (!impl_->needs_one_thread(decoded)) throw;
   } catch (const Error& error) {
     decoded.damage = error.what();
   }
+  if (impl_->needs_one_thread(decoded)) throw NeedsOneThread();
   return decoded;
 }
 

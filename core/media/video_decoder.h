@@ -14,12 +14,18 @@ struct Decoded {
   std::string damage;
 };
 
-// Turns one stream's packets into upright frames, in presentation order, on the calling thread.
+// What a decoder makes of damage depends on its threads, and with several it may not even report
+// it. So one that has several throws this at any sign of damage, before it gives a frame that could
+// differ, and the caller starts again with one.
+struct NeedsOneThread {};
+
+// Turns one stream's packets into upright frames, in presentation order.
 // Their times rise, also through joined recordings.
 // Never share one between streams: a damaged frame shows parts of earlier ones.
 class VideoDecoder {
  public:
-  explicit VideoDecoder(const VideoFormat& format, DecodeOptions options = {});
+  // With one core, all work is done on the calling thread. With more, the same frames come later.
+  explicit VideoDecoder(const VideoFormat& format, DecodeOptions options = {}, int cores = 1);
   ~VideoDecoder();
 
   // No packet ends the stream, and gives the frames that were held back for reordering. Throws what

@@ -33,7 +33,7 @@ v1::RestingFace RestingFaceMeter::Measure(const std::string& region) const {
   face.set_region(region);
   const auto units = samples_.find(region);
   if (several_faces_) {
-    face.set_error("it shows several faces; name them with regions, or follow only one");
+    face.set_error("it shows several faces; name them with regions, or set max faces to 1");
   } else if (units == samples_.end()) {
     face.set_error("it shows no face that can be judged" + (region.empty() ? "" : " in " + region));
   } else {

@@ -47,12 +47,12 @@ class Session::Impl {
         analysis_(ReadConfig(config, setup.max_faces)),
         baselines_(analysis_.baselines),
         decoding_(setup.decoding),
-        analyzer_(std::make_unique<Analyzer>(model_, analysis_)),
-        info_(ToMessage(*analyzer_)),
+        analyzer_(model_, analysis_),
+        info_(ToMessage(analyzer_)),
         selector_(FromMessage(config.selection())) {
     if (setup.video || config.has_video())
-      video_.emplace(setup.video ? *setup.video : FromMessage(config.video()), selector_,
-                     decoding_);
+      video_.emplace(setup.video ? *setup.video : FromMessage(config.video()), selector_, decoding_,
+                     setup.cores);
     if (config.episodes() && config.unrelated_pictures())
       throw Error("unrelated pictures have no episodes");
     if (config.episodes()) episodes_.emplace(info_, config, EpisodeTracker::Keep::kEpisodesOnly);
@@ -154,7 +154,7 @@ class Session::Impl {
       (*out.add_results() = NewResult(frame.number, frame.timestamp_us)).set_dropped(true);
       ++work.dropped;
     } else if (selected) {
-      v1::FrameResult result = AnalyzeFrame(*analyzer_, options_, frame);
+      v1::FrameResult result = AnalyzeFrame(analyzer_, options_, frame);
       if (episodes_) episodes_->Add(result, *out.mutable_episodes());
       ++work.frames;
       work.faces += result.faces_size();
@@ -178,7 +178,7 @@ class Session::Impl {
   void BeginResting(const v1::Stretch& stretch) {
     resting_.reset();
     if (stretch.start_us() == 0 && stretch.end_us() == 0)
-      return UseBaselines(baselines_ = analysis_.baselines);
+      return analyzer_.SetBaselines(baselines_ = analysis_.baselines);
     if (stretch.end_us() <= stretch.start_us())
       throw Error("the resting stretch must end after its start");
     if (analysis_.still_pictures) throw Error("unrelated pictures share no resting face");
@@ -188,12 +188,6 @@ class Session::Impl {
     resting_ = std::make_unique<Resting>(Resting{stretch, Analyzer(model_, std::move(plain))});
   }
 
-  void UseBaselines(const std::vector<Baseline>& baselines) {
-    AnalyzerOptions options = analysis_;
-    options.baselines = baselines;
-    analyzer_ = std::make_unique<Analyzer>(model_, std::move(options));
-  }
-
   void EndResting(v1::AnalyzeResponse& out) {
     if (!resting_) return;
     for (int i = 0; i < std::ssize(baselines_); ++i) {
@@ -201,7 +195,7 @@ class Session::Impl {
           resting_->meter.Measure(options_.regions().empty() ? "" : options_.regions(i).name());
       if (face.error().empty()) baselines_[i] = FromMessage(face.baseline());
     }
-    UseBaselines(baselines_);
+    analyzer_.SetBaselines(baselines_);
     resting_.reset();
   }
 
@@ -211,7 +205,7 @@ class Session::Impl {
   // Those in use: the config's, until a resting stretch replaces them.
   std::vector<Baseline> baselines_;
   DecodeOptions decoding_;
-  std::unique_ptr<Analyzer> analyzer_;
+  Analyzer analyzer_;
   v1::ModelInfo info_;
   // For pictures. A video has its own.
   FrameSelector selector_;

@@ -13,6 +13,8 @@ namespace mien {
 struct SessionSetup {
   DecodeOptions decoding;
   int max_faces = kDefaultMaxFaces;
+  // For decoding video. With more than one, the session may throw NeedsOneThread.
+  int cores = 1;
   // In place of StreamConfig.video, for any codec that FFmpeg has.
   std::optional<VideoFormat> video;
 };

@@ -12,8 +12,9 @@ class VideoFrames {
  public:
   using Handler = std::function<void(const Frame& frame, bool selected)>;
 
-  VideoFrames(const VideoFormat& format, FrameSelector selector, const DecodeOptions& options = {})
-      : decoder_(format, options), selector_(selector) {}
+  VideoFrames(const VideoFormat& format, FrameSelector selector, const DecodeOptions& options = {},
+              int cores = 1)
+      : decoder_(format, options, cores), selector_(selector) {}
 
   bool is_past_end() const { return past_end_; }
 

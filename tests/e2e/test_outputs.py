@@ -85,7 +85,7 @@ def test_json_lines_hold_the_same_numbers_and_the_run_is_recorded(dyad):
     mien("analyze", dyad, "-o out.jsonl --landmarks --aus 12,45")
     faces = [face for line in open("out.jsonl") for face in json.loads(line)["faces"]]
     rows = analyze(dyad, "--landmarks --aus 12,45")
-    assert list(rows.filter(like="AU")) == ["AU12_p", "AU12_c", "AU45_c", "AU12_r"]
+    assert list(rows.filter(like="AU")) == ["AU12_p", "AU12_c", "AU45_c", "AU12_r", "AU45_r"]
     assert [face["AU12_p"] for face in faces] == pytest.approx(list(rows.AU12_p), abs=1e-9)
     assert [face["landmarks"][30][1] for face in faces] == pytest.approx(list(rows.y_30))
     record = json.loads(Path("out.jsonl.run.json").read_text())

@@ -161,7 +161,7 @@ def test_rtsp_goes_on_after_the_camera_and_the_server_restart(serve, clip):
 def test_a_live_pipe_drops_and_counts_what_it_cannot_keep_up_with(long_clip):
     fast = ["ffmpeg", "-v", "error", "-itsscale", "0.001", "-i", long_clip, "-c", "copy", "-f", "nut", "-"]
     with subprocess.Popen(fast, stdout=subprocess.PIPE) as source:
-        done = mien("analyze - --format jsonl", stdin=source.stdout)
+        done = mien("analyze - --live --format jsonl", stdin=source.stdout)
     frames = pd.read_json(io.StringIO(done.stdout), lines=True)
     assert list(frames.frame) == list(range(1, 5401))
     assert f", {int(frames.dropped.sum())} dropped" in done.stderr and frames.dropped.isna().any()

@@ -2,7 +2,6 @@
 
 #include "client/cli/commands.h"
 #include "client/inputs/times.h"
-#include "common/csv_reader.h"
 #include "core/base/error.h"
 #include "core/model/action_unit.h"
 
@@ -15,31 +14,27 @@ int64_t TimeFlag(const char* flag, const std::string& text) {
   throw UsageError("{} is \"{}\", but must be seconds or minutes:seconds", flag, text);
 }
 
-v1::Region ParseRegion(const std::string& text) {
-  const size_t equals = text.rfind('=');
-  std::istringstream cells(text.substr(equals + 1));
-  std::vector<float> numbers;
-  for (std::string cell; std::getline(cells >> std::ws, cell, ',');)
-    numbers.push_back(static_cast<float>(ParseNumber(cell).value_or(NAN)));
-  if (equals == std::string::npos || numbers.size() != 4 ||
-      std::ranges::any_of(numbers, [](float n) { return std::isnan(n); }) ||
-      std::min(numbers[2], numbers[3]) <= 1) {
-    throw UsageError("--region is \"{}\", but must be NAME=x,y,width,height in pixels", text);
-  }
-  v1::Region region;
-  region.set_name(text.substr(0, equals));
-  v1::Box& box = *region.mutable_box();
-  box.set_x(numbers[0]);
-  box.set_y(numbers[1]);
-  box.set_width(numbers[2]);
-  box.set_height(numbers[3]);
-  return region;
+// From "6+12".
+v1::Combination ParseCombination(const std::string& text) {
+  std::istringstream parts(text);
+  std::vector<std::string> units;
+  for (std::string part; std::getline(parts >> std::ws, part, '+');)
+    units.push_back(part.substr(0, part.find_last_not_of(' ') + 1));
+  v1::Combination combination;
+  for (const int unit : ParseActionUnits(units)) combination.add_action_units(unit);
+  return combination;
 }
 
 }  // namespace
 
-v1::StreamConfig MakeStreamConfig(const AnalyzeArguments& arguments) {
-  v1::StreamConfig config;
+AnalysisRequest MakeRequest(const AnalyzeArguments& arguments) {
+  AnalysisRequest request = arguments.request;
+  request.openface = arguments.format == "openface";
+  request.needs_landmarks = arguments.has_overlays();
+  v1::StreamConfig& config = request.config;
+  config.set_live(arguments.live);
+  for (const std::string& text : arguments.combinations)
+    *config.add_combinations() = ParseCombination(text);
   v1::FrameSelection& selection = *config.mutable_selection();
   selection.set_start_us(TimeFlag("--start", arguments.start));
   selection.set_end_us(TimeFlag("--end", arguments.end));
@@ -53,7 +48,7 @@ v1::StreamConfig MakeStreamConfig(const AnalyzeArguments& arguments) {
   options.set_min_face_pixels(arguments.min_face);
   options.set_landmarks(arguments.landmarks);
   options.set_no_smoothing(arguments.no_smoothing);
-  return config;
+  return request;
 }
 
 }  // namespace mien

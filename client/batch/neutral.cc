@@ -1,55 +1,27 @@
-#include "client/inputs/neutral.h"
+#include "client/batch/neutral.h"
 
-#include <set>
+#include <fmt/ranges.h>
 
+#include "client/batch/source_names.h"
 #include "client/inputs/times.h"
-#include "common/credentials.h"
-#include "common/csv_reader.h"
 #include "core/base/error.h"
 #include "core/base/sha256.h"
+#include "core/session/resting_faces.h"
 
 namespace mien {
 namespace {
 
-using Baselines = google::protobuf::RepeatedPtrField<v1::Baseline>;
-
-// The probabilities seen, by region and AU.
-struct Observations {
-  void Add(const v1::FrameResult& result) {
-    int judged = 0;
-    for (const v1::Face& face : result.faces()) {
-      if (face.success() && face.region().empty()) ++judged;
-      for (const v1::ActionUnitResult& unit : face.action_units()) {
-        values[face.region()][unit.number()].push_back(unit.probability());
-      }
-    }
-    several_faces = several_faces || judged > 1;
-  }
-
-  Baselines Medians(const std::string& region) {
-    if (several_faces)
-      throw Error("it shows several faces; name them with --region, or give --max-faces 1");
-    if (!values.contains(region))
-      throw Error("it shows no face that can be judged{}", region.empty() ? "" : " in " + region);
-    Baselines baselines;
-    for (auto& [number, probabilities] : values[region]) {
-      std::ranges::sort(probabilities);
-      v1::Baseline& baseline = *baselines.Add();
-      baseline.set_action_unit(number);
-      baseline.set_probability(probabilities[probabilities.size() / 2]);
-    }
-    return baselines;
-  }
-
-  std::map<std::string, std::map<uint32_t, std::vector<float>>> values;
-  bool several_faces = false;
-};
+// "" alone if there are none.
+std::vector<std::string> RegionNames(const v1::Options& options) {
+  std::vector<std::string> names;
+  for (const v1::Region& region : options.regions()) names.push_back(region.name());
+  if (names.empty()) names.emplace_back();
+  return names;
+}
 
 }  // namespace
 
-NeutralPlan::NeutralPlan(const std::string& argument, const v1::Options& options) {
-  for (const v1::Region& region : options.regions()) regions_.push_back(region.name());
-  if (regions_.empty()) regions_.emplace_back();
+NeutralPlan::NeutralPlan(const std::string& argument, const std::set<std::string>& regions) {
   if (argument.empty()) return;
   if (std::filesystem::exists(argument)) {
     if (IsVideoName(argument))
@@ -57,7 +29,7 @@ NeutralPlan::NeutralPlan(const std::string& argument, const v1::Options& options
     if (IsPictureName(argument)) {
       entries_[{}] = {.picture = argument};
     } else {
-      ReadTable(argument, options);
+      ReadTable(argument, regions);
     }
     return;
   }
@@ -70,7 +42,7 @@ NeutralPlan::NeutralPlan(const std::string& argument, const v1::Options& options
   entries_[{}] = {.start_us = *start, .end_us = *end};
 }
 
-void NeutralPlan::ReadTable(const Path& table, const v1::Options& options) {
+void NeutralPlan::ReadTable(const Path& table, const std::set<std::string>& regions) {
   CsvReader reader(table, "source");
   const auto filled = [&](const char* name) {
     const std::optional<size_t> column = reader.FindColumn(name);
@@ -87,13 +59,12 @@ void NeutralPlan::ReadTable(const Path& table, const v1::Options& options) {
     Entry entry;
     std::set<std::string> sources = {""};
     if (const auto source = filled("source")) {
-      // As the results name it, or relative to the table.
-      sources = {HideCredentials(reader.Text(*source)), AbsolutePath(reader.FilePath(*source))};
+      const auto [written, path] = SourceNames(reader, *source);
+      sources = {written, path};
     }
     if (const auto region = filled("region")) {
       entry.region = reader.Text(*region);
-      if (std::ranges::count(options.regions(), entry.region, &v1::Region::name) == 0)
-        reader.FailCell(*region, "the name of a --region");
+      if (!regions.contains(entry.region)) reader.FailCell(*region, "the name of a region");
     }
     const auto [picture, start, end] =
         std::tuple(filled("picture"), filled("start"), filled("end"));
@@ -117,11 +88,11 @@ void NeutralPlan::ReadTable(const Path& table, const v1::Options& options) {
 const NeutralPlan::Entry& NeutralPlan::EntryFor(const Input& input,
                                                 const std::string& region) const {
   // The row that names the most wins.
-  const std::string path = AbsolutePath(input.name);
+  const auto [name, path] = SourceNames(input);
   const std::string all;
-  for (const auto& key : {std::pair(input.name, region),
+  for (const auto& key : {std::pair(name, region),
                           {path, region},
-                          {input.name, all},
+                          {name, all},
                           {path, all},
                           {all, region},
                           {all, all}}) {
@@ -130,46 +101,62 @@ const NeutralPlan::Entry& NeutralPlan::EntryFor(const Input& input,
   throw Error("the --neutral table has no row for it{}", region.empty() ? "" : " and " + region);
 }
 
-void NeutralPlan::Calibrate(Backend& backend, const Input& input, v1::StreamConfig& config,
-                            std::string& checksum) const {
-  if (entries_.empty()) return;
-  const v1::Options plain = config.options();
-  std::map<const Entry*, Observations> seen;
-  for (int i = 0; i < std::ssize(regions_); ++i) {
-    const Entry& entry = EntryFor(input, regions_[i]);
+std::vector<v1::RestingFace> NeutralPlan::Calibrate(Backend& backend, const Input& input,
+                                                    v1::Options& options,
+                                                    std::string& checksum) const {
+  std::vector<v1::RestingFace> faces;
+  if (entries_.empty()) return faces;
+  const v1::Options plain = options;
+  std::map<const Entry*, RestingFaceMeter> meters;
+  for (const std::string& region : RegionNames(plain)) {
+    const Entry& entry = EntryFor(input, region);
     const bool from_picture = !entry.picture.empty();
     // One person's own picture is a portrait, not a view with the regions in it.
     const bool portrait = from_picture && !entry.region.empty();
     try {
       if (!from_picture && (input.is_live() || input.type == Input::Type::kPicture))
         throw Error("a time range needs a video file");
-      if (const auto [observations, is_new] = seen.try_emplace(&entry); is_new) {
+      // In a pass of its own and not as StreamConfig.resting, so that every frame is calibrated.
+      if (const auto [meter, is_new] = meters.try_emplace(&entry); is_new) {
         v1::StreamConfig measuring;
         *measuring.mutable_options() = plain;
         measuring.mutable_options()->set_no_smoothing(true);
         if (portrait) measuring.mutable_options()->clear_regions();
         measuring.mutable_selection()->set_start_us(entry.start_us);
         measuring.mutable_selection()->set_end_us(entry.end_us);
-        Receiver receiver{.result = std::bind_front(&Observations::Add, &observations->second),
-                          .checksum = checksum};
-        FeedFile(backend, from_picture ? FileInput(entry.picture) : input, measuring, receiver);
-        checksum = receiver.checksum;
+        ResultSink sink{.result = std::bind_front(&RestingFaceMeter::Add, &meter->second),
+                        .checksum = checksum};
+        FeedFile(backend, from_picture ? FileInput(entry.picture) : input, measuring, sink);
+        checksum = sink.checksum;
       }
-      v1::Options& options = *config.mutable_options();
-      *(plain.regions().empty() ? options.mutable_baseline()
-                                : options.mutable_regions(i)->mutable_baseline()) =
-          seen[&entry].Medians(portrait ? "" : regions_[i]);
+      v1::RestingFace face = meters[&entry].Measure(portrait ? "" : region);
+      if (!face.error().empty()) throw Error("{}", face.error());
+      face.set_region(region);
+      const auto index = static_cast<int>(faces.size());
+      *(region.empty() ? options.mutable_baseline()
+                       : options.mutable_regions(index)->mutable_baseline()) = face.baseline();
+      faces.push_back(std::move(face));
     } catch (const Error& error) {
       throw Error("--neutral {}: {}", from_picture ? entry.picture.string() : "time range",
                   error.what());
     }
   }
+  return faces;
 }
 
-std::string NeutralPlan::Describe(const Input& input) const {
+std::vector<Path> NeutralPlan::Pictures() const {
+  std::vector<Path> pictures;
+  for (const auto& [key, entry] : entries_) {
+    if (!entry.picture.empty()) pictures.push_back(entry.picture);
+  }
+  return pictures;
+}
+
+std::string NeutralPlan::Describe(const Input& input, const v1::Options& options) const {
+  if (entries_.empty()) return {};
   std::vector<std::string> parts;
-  for (size_t i = 0; !entries_.empty() && i < regions_.size(); ++i) {
-    const Entry& entry = EntryFor(input, regions_[i]);
+  for (const std::string& region : RegionNames(options)) {
+    const Entry& entry = EntryFor(input, region);
     parts.push_back(entry.picture.empty() ? fmt::format("{}-{} us", entry.start_us, entry.end_us)
                                           : "picture " + Sha256OfFile(entry.picture));
   }
