@@ -11,13 +11,17 @@ install(FILES packaging/mien-server.service DESTINATION lib/systemd/system COMPO
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Mien)
 set_target_properties(mien_client PROPERTIES EXPORT_NAME client)
-install(TARGETS mien_client mien_messages mien_service_proto EXPORT MienTargets
+install(TARGETS mien_engine mien_messages EXPORT MienTargets
+        ARCHIVE COMPONENT dev LIBRARY COMPONENT dev INCLUDES DESTINATION include)
+install(TARGETS mien_client mien_service_proto EXPORT MienClientTargets
         ARCHIVE COMPONENT dev INCLUDES DESTINATION include)
-install(EXPORT MienTargets NAMESPACE Mien:: DESTINATION ${package_folder} COMPONENT dev)
+foreach(targets MienTargets MienClientTargets)
+  install(EXPORT ${targets} NAMESPACE Mien:: DESTINATION ${package_folder} COMPONENT dev)
+endforeach()
 write_basic_package_version_file(MienConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES cmake/MienConfig.cmake ${PROJECT_BINARY_DIR}/MienConfigVersion.cmake
         DESTINATION ${package_folder} COMPONENT dev)
-install(DIRECTORY client/sdk/include/ DESTINATION include COMPONENT dev)
+install(DIRECTORY client/sdk/include/ core/session/include/ DESTINATION include COMPONENT dev)
 install(FILES proto/mien/v1/analysis.proto ${PROJECT_BINARY_DIR}/proto/mien/v1/analysis.pb.h
               ${PROJECT_BINARY_DIR}/proto/mien/v1/analysis.grpc.pb.h
         DESTINATION include/mien/v1 COMPONENT dev)
@@ -35,5 +39,6 @@ set(CPACK_DEBIAN_MODEL_PACKAGE_ARCHITECTURE all)
 set(CPACK_DEBIAN_TOOLS_PACKAGE_DEPENDS "mien-model (= ${PROJECT_VERSION})")
 set(CPACK_DEBIAN_TOOLS_PACKAGE_RECOMMENDS libavdevice59)
 set(CPACK_DEBIAN_SERVER_PACKAGE_DEPENDS "mien-model (= ${PROJECT_VERSION})")
-set(CPACK_DEBIAN_DEV_PACKAGE_DEPENDS "libgrpc++-dev, libprotobuf-dev, pkg-config")
+set(CPACK_DEBIAN_DEV_PACKAGE_DEPENDS
+    "libgrpc++-dev, libprotobuf-dev, pkg-config, mien-model (= ${PROJECT_VERSION})")
 include(CPack)

@@ -3,6 +3,8 @@
 #include "common/progress.h"
 #include "core/base/error.h"
 #include "core/base/parallel.h"
+#include "core/session/readings.h"
+#include "mien/session.h"
 #include "trainer/learn/sampling.h"
 
 namespace mien {
@@ -24,16 +26,27 @@ std::vector<std::vector<Recording>> GroupIntoStreams(const Manifest& manifest, b
   return streams;
 }
 
-void Record(const Analyzer& analyzer, const std::vector<FaceResult>& faces,
-            const Manifest& manifest, int row, Predictions& predictions, SkippedRows& skipped) {
-  std::vector<cv::Rect2f> boxes(faces.size());
-  std::ranges::transform(faces, boxes.begin(), &FaceResult::box);
+PixelView ViewOf(const Frame& frame) {
+  const cv::Mat& grey = frame.pixels;
+  return {.timestamp_us = frame.timestamp_us,
+          .width = static_cast<uint32_t>(grey.cols),
+          .height = static_cast<uint32_t>(grey.rows),
+          .stride = static_cast<uint32_t>(grey.step),
+          .data = {grey.ptr(), grey.ptr(grey.rows - 1) + grey.cols}};
+}
+
+void NotePredictions(const v1::FrameResult& result, const Manifest& manifest, int row,
+                     Predictions& predictions, SkippedRows& skipped) {
+  std::vector<cv::Rect2f> boxes;
+  for (const v1::Face& face : result.faces())
+    boxes.emplace_back(face.box().x(), face.box().y(), face.box().width(), face.box().height());
   const std::optional<size_t> chosen = ChooseFace(manifest.rows[row], boxes);
   if (!chosen) return skipped.NoteUnusable(row, kNoFaceFound);
-  const FaceResult& face = faces[*chosen];
-  if (!face.success) return skipped.NoteUnusable(row, kFaceNotJudged);
-  for (size_t i = 0; i < face.action_units.size(); ++i) {
-    predictions.at(analyzer.action_units()[i]->number)[row] = face.action_units[i];
+  const v1::Face& face = result.faces(static_cast<int>(*chosen));
+  if (!face.success()) return skipped.NoteUnusable(row, kFaceNotJudged);
+  for (int i = 0; i < face.action_units_size(); ++i) {
+    predictions.at(static_cast<int>(face.action_units(i).number()))[row] =
+        UnitOf(face, i).value_or(ActionUnitResult{.hidden = true});
   }
 }
 
@@ -42,10 +55,11 @@ void Record(const Analyzer& analyzer, const std::vector<FaceResult>& faces,
 Predictions Predict(const Model::Handle& model, const Manifest& manifest, bool as_video,
                     int threads, SkippedRows& skipped) {
   Predictions predictions;
-  AnalyzerOptions options{.still_pictures = !as_video};
+  v1::StreamConfig config;
+  config.set_unrelated_pictures(!as_video);
   for (const ActionUnit& unit : model->action_units()) {
     if (!manifest.units.contains(unit.number)) continue;
-    options.action_units.push_back(unit.number);
+    config.mutable_options()->add_action_units(unit.number);
     predictions[unit.number].resize(manifest.rows.size());
   }
   if (predictions.empty()) throw Error("the manifest labels none of the model's AUs");
@@ -53,17 +67,17 @@ Predictions Predict(const Model::Handle& model, const Manifest& manifest, bool a
   const std::vector<std::vector<Recording>> streams = GroupIntoStreams(manifest, as_video);
   Progress progress("evaluating", static_cast<double>(manifest.rows.size()));
   ParallelFor(streams.size(), threads, [&](size_t i) {
-    Analyzer analyzer(model, options);
-    for (const Recording& recording : streams[i]) {
-      ReadRecording(manifest, recording, skipped,
-                    [&](const Frame& frame, std::span<const int> rows) {
-                      if (rows.empty() && !as_video) return;
-                      const std::vector<FaceResult> faces = analyzer.Analyze(frame);
-                      for (const int row : rows)
-                        Record(analyzer, faces, manifest, row, predictions, skipped);
-                      progress.Advance(static_cast<double>(rows.size()));
-                    });
-    }
+    Session session(model, config);
+    const auto visit = [&](const Frame& frame, std::span<const int> rows) {
+      if (rows.empty() && !as_video) return;
+      v1::AnalyzeResponse response;
+      session.Process(ViewOf(frame), response);
+      for (const int row : rows)
+        NotePredictions(response.results(0), manifest, row, predictions, skipped);
+      progress.Advance(static_cast<double>(rows.size()));
+    };
+    for (const Recording& recording : streams[i])
+      ReadRecording(manifest, recording, skipped, visit);
   });
   return predictions;
 }
