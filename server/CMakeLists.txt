@@ -1,3 +1,3 @@
-foreach(folder stream service cli)
+foreach(folder stream service web http cli)
   add_subdirectory(${folder})
 endforeach()

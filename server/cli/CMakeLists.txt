@@ -1,3 +1,3 @@
 mien_program(mien-server
-  SOURCES main.cc probes.cc serve.cc
-  PRIVATE mien_service civetweb)
+  SOURCES main.cc serve.cc
+  PRIVATE mien_service mien_http)

@@ -3,8 +3,8 @@
 #include "common/program.h"
 #include "core/base/parallel.h"
 #include "core/model/model.h"
-#include "server/cli/probes.h"
 #include "server/cli/serve.h"
+#include "server/http/probes.h"
 #include "server/stream/log.h"
 #include "server/stream/process_memory.h"
 
@@ -36,6 +36,9 @@ void AddSecurityFlags(CLI::App& app, ServerOptions& options) {
       ->needs(cert);
   app.add_option("--token-file", options.access.tokens,
                  "Require one of these bearer tokens, one a line");
+  app.add_option("--allow-origin", options.http.allowed_origins,
+                 "Other sites whose pages may use --http-listen, such as https://app.example.org")
+      ->delimiter(',');
   app.add_flag("--insecure", options.insecure, "Allow other addresses than loopback without TLS");
 }
 
@@ -89,11 +92,14 @@ void Run(ServerFlags& flags) {
 
 int main(int argc, char** argv) {
   return mien::RunProgram(
-      "mien-server", "Serves facial Action Units over gRPC", argc, argv, [](CLI::App& app) {
+      "mien-server", "Serves facial Action Units over gRPC and HTTP", argc, argv,
+      [](CLI::App& app) {
         const auto flags = std::make_shared<mien::ServerFlags>();
         mien::ServerOptions& options = flags->options;
         app.add_option("--listen", options.grpc.listen, "HOST:PORT for gRPC")
             ->capture_default_str();
+        app.add_option("--http-listen", options.http.listen,
+                       "HOST:PORT for the live page, HTTP and WebSocket. Default: none");
         app.add_option("--models", options.models,
                        "Folder of .mien bundles, reloaded when it changes");
         CLI::Option* metrics = app.add_option("--metrics-listen", options.metrics_listen,

@@ -3,7 +3,8 @@
 #include "common/loopback.h"
 #include "common/program.h"
 #include "common/signals.h"
-#include "server/cli/probes.h"
+#include "server/http/address.h"
+#include "server/http/probes.h"
 #include "server/stream/log.h"
 #include "server/stream/process_memory.h"
 
@@ -24,15 +25,27 @@ void RequireTlsOrLoopback(const std::string& address, const ServerOptions& optio
 
 void Serve(const ServerOptions& options) {
   RequireTlsOrLoopback(options.grpc.listen, options);
+  if (!options.http.listen.empty()) {
+    // So that a malformed address is not said to be a public one.
+    SplitAddress(options.http.listen);
+    RequireTlsOrLoopback(options.http.listen, options);
+  }
   CatchStopSignals();
   CatchReloadSignal();
   MemoryReturner returner;
   Engine engine(options.models, options.limits, options.workers, options.access);
   GrpcDoor grpc(engine, options.grpc);
-  std::optional<Probes> probes;
+  std::unique_ptr<HttpServer> probes;
   if (!options.metrics_listen.empty()) {
-    Log(LogLevel::kInfo, fmt::format("metrics and probes are on port {}",
-                                     probes.emplace(options.metrics_listen, engine).port()));
+    probes = OpenProbes(engine, options.metrics_listen);
+    Log(LogLevel::kInfo, fmt::format("metrics and probes are on port {}", probes->port()));
+  }
+  std::unique_ptr<HttpServer> http;
+  if (const std::string& address = options.http.listen; !address.empty()) {
+    http = OpenHttpDoor(engine, options.http);
+    Log(LogLevel::kInfo,
+        fmt::format("the live page is at {}://{}:{}", engine.access.tls() ? "https" : "http",
+                    address.substr(0, address.rfind(':')), http->port()));
   }
   Log(LogLevel::kInfo,
       fmt::format("mien-server {} with {} workers and {} MiB is listening on {}", Version(),

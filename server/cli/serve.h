@@ -2,12 +2,14 @@
 
 #include <string>
 
+#include "server/http/door.h"
 #include "server/service/grpc_door.h"
 
 namespace mien {
 
 struct ServerOptions {
   GrpcOptions grpc;
+  HttpDoorOptions http;
   // Empty for none.
   std::string metrics_listen;
   Path models;

@@ -6,9 +6,10 @@ import http from "node:http";
 import os from "node:os";
 import path from "node:path";
 import { after, before } from "node:test";
+import { fileURLToPath } from "node:url";
 import { chromium } from "playwright-core";
 
-export const ROOT = path.resolve(import.meta.dirname, "../..");
+export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const ASTRONAUT = "/usr/lib/python3/dist-packages/imageio/resources/images/astronaut.png";
 export const HOPPER = "/usr/share/matplotlib/mpl-data/sample_data/grace_hopper.jpg";
 export const [WIDE, NARROW] = [

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "server/http/http.h"
+
+namespace mien {
+
+struct Engine;
+
+// HTTP for operators: /metrics, /livez and /readyz. The engine must outlive it.
+std::unique_ptr<HttpServer> OpenProbes(Engine& engine, const std::string& address);
+
+// Throws unless the server on this machine that was given `address` for its probes is ready.
+void CheckReady(const std::string& address);
+
+}  // namespace mien
