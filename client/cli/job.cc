@@ -79,6 +79,8 @@ class Job {
     stored_.emplace(run_.arguments.out_dir, path, input_, std::move(settings));
     if (FindStored(*stored_)) return true;
     own_file_.emplace(path, run_.earlier());
+    // A file's own rows are simply made again.
+    if (input_.is_live()) SayWhatWasKept(*own_file_);
     // Another run may have finished it just before the lock was taken.
     return FindStored(*stored_);
   }
@@ -110,9 +112,7 @@ class Job {
     run_.batch.Analyze(index_, handlers, outcome_);
     if (timeline_) outcome_.pieces[kTimelinePiece] = JsonText(timeline_->ToJson(input_.name));
     if (overlay_) overlay_->Finish();
-    if (!stored_ || !own_file_) return;
-    stored_->Commit(*own_file_, outcome_);
-    SayWhatWasKept(*own_file_);
+    if (stored_ && own_file_) stored_->Commit(*own_file_, outcome_);
   }
 
   void Begin() {

@@ -58,7 +58,6 @@ bool Commit(PendingFile& file) {
     Say(error.what());
     return false;
   }
-  SayWhatWasKept(file);
   return true;
 }
 
@@ -145,6 +144,9 @@ void OpenOutputs(Run& run) {
     run.summary = open(arguments.summary, CsvHeaderOf(SummaryColumns()));
   if (!arguments.report.empty())
     run.report = std::make_unique<PendingFile>(arguments.report, run.earlier());
+  for (OrderedOutput* output : {run.results.get(), run.events.get(), run.summary.get()}) {
+    if (output != nullptr && output->file() != nullptr) SayWhatWasKept(*output->file());
+  }
   if (arguments.bars) run.bars = std::make_unique<Bars>(run.batch.layout());
 }
 
@@ -169,7 +171,7 @@ bool CommitOutputs(const Run& run, const std::vector<JobOutcome>& outcomes) {
 
 void SayWhatWasKept(const PendingFile& file) {
   for (const Path& path : file.KeptLeftovers())
-    Say(fmt::format("what an earlier run left unfinished is kept in {}", path.string()));
+    Say(fmt::format("what an earlier run left unfinished is in {}", path.string()));
 }
 
 }  // namespace mien

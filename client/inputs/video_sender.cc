@@ -1,5 +1,6 @@
 #include "client/inputs/video_sender.h"
 
+#include "core/base/error.h"
 #include "core/session/messages.h"
 
 namespace mien {
@@ -15,9 +16,9 @@ void SetRawPicture(const cv::Mat1b& grey, v1::Picture& picture) {
 
 VideoSender::VideoSender(Backend& backend, v1::StreamConfig config, const Demuxer& source,
                          sdk::ResultHandler handle, int cores)
-    : time_base_(source.format().time_base),
+    : source_(source),
       selector_(FromMessage(config.selection())),
-      start_us_(config.selection().start_us()),
+      end_us_(config.selection().end_us()),
       ends_at_damage_(!config.live() && !source.has_times()) {
   if (std::optional<v1::VideoFormat> video = ToMessage(source.format())) {
     *config.mutable_video() = *std::move(video);
@@ -38,8 +39,9 @@ double VideoSender::SecondsTo(const Packet& packet) {
   if (!time || packet.discard) return 0;
   // Frames count from the first one that is shown, which is no earlier than this.
   if (!first_time_) first_time_ = packet.pts.value_or(*time);
-  return static_cast<double>(ToMicroseconds(
-             static_cast<double>(*time) - static_cast<double>(*first_time_), time_base_)) /
+  return static_cast<double>(
+             ToMicroseconds(static_cast<double>(*time) - static_cast<double>(*first_time_),
+                            source_.format().time_base)) /
          1e6;
 }
 
@@ -51,11 +53,6 @@ bool VideoSender::Send(const Packet& packet) {
       selector_.IsPastEnd(std::llround(1e6 * (seconds - kMarginSeconds)))) {
     return false;
   }
-  // The demuxer says so only at its end, which a selection may not reach.
-  const int64_t time_us = std::llround(1e6 * seconds);
-  if (packet.frames_left_out > 0 && time_us > start_us_ && !is_past_end_ && damage_.empty())
-    damage_ = "the video is damaged: frames are missing";
-  is_past_end_ = selector_.IsPastEnd(time_us);
   if (const std::optional<int64_t> time = packet.pts ? packet.pts : packet.dts;
       time && !packet.discard) {
     const auto start = static_cast<double>(*time);
@@ -74,12 +71,18 @@ bool VideoSender::Send(const Packet& packet) {
 
 std::optional<int64_t> VideoSender::EndMicroseconds() const {
   if (!shown_) return std::nullopt;
-  return ToMicroseconds(shown_->second - shown_->first, time_base_);
+  return ToMicroseconds(shown_->second - shown_->first, source_.format().time_base);
 }
 
 void VideoSender::Finish() {
   if (frames_ && !is_damaged_) Decode(std::nullopt);
   stream_->Finish();
+  try {
+    // The demuxer throws its damage only at its end, which a selection may not reach.
+    if (end_us_ > 0) source_.CheckBefore(end_us_);
+  } catch (const Error& error) {
+    damage_ = error.what();
+  }
 }
 
 void VideoSender::Decode(const std::optional<Packet>& packet) {

@@ -32,9 +32,9 @@ class VideoSender {
  private:
   void Decode(const std::optional<Packet>& packet);
 
-  Fraction time_base_;
+  const Demuxer& source_;
   FrameSelector selector_;
-  int64_t start_us_;
+  int64_t end_us_;
   // Where times come from counting frames, a lost one would misplace all that follow.
   bool ends_at_damage_;
   std::atomic<bool> is_damaged_ = false;
@@ -43,8 +43,6 @@ class VideoSender {
   std::optional<std::pair<double, double>> shown_;
   // Only if the packets are decoded here.
   std::optional<VideoFrames> frames_;
-  // By the decoding time of the last packet.
-  bool is_past_end_ = false;
   std::string damage_;
   v1::AnalyzeRequest request_;
   std::unique_ptr<sdk::Stream> stream_;

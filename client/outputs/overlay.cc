@@ -7,7 +7,7 @@ namespace mien {
 Overlay::Overlay(Layout layout, const Input& input, int regions, const Path& path,
                  PendingFile::Earlier earlier)
     : layout_(std::move(layout)),
-      input_(input),
+      frames_(input),
       regions_(regions),
       png_(LowerCaseExtension(path) == ".png"),
       file_(path, earlier) {}
@@ -28,7 +28,7 @@ void Overlay::Finish() {
   file_.Commit();
 }
 
-cv::Mat3b Overlay::ReadFrame(const v1::FrameResult& result) {
+cv::Mat3b ColourFrames::Read(const v1::FrameResult& result) {
   const DecodeOptions options{.colour = true};
   if (input_.type != Input::Type::kVideo)
     return ReadPicture(input_.PictureOf(result.id()), options).pixels.clone();
@@ -40,7 +40,7 @@ cv::Mat3b Overlay::ReadFrame(const v1::FrameResult& result) {
 }
 
 void Overlay::Write(const v1::FrameResult& result) {
-  const cv::Mat3b frame = ReadFrame(result);
+  const cv::Mat3b frame = frames_.Read(result);
   if (!annotator_)
     annotator_.emplace(layout_, frame.size(), std::max(regions_, result.faces_size()));
   const cv::Mat3b picture = annotator_->Draw(frame, result);

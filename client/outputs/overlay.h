@@ -7,6 +7,20 @@
 
 namespace mien {
 
+// Reads an input's analysed frames again, in colour and in their order.
+class ColourFrames {
+ public:
+  // The input must outlive it.
+  explicit ColourFrames(const Input& input) : input_(input) {}
+
+  cv::Mat3b Read(const v1::FrameResult& result);
+
+ private:
+  const Input& input_;
+  std::optional<Demuxer> demuxer_;
+  std::optional<FrameReader> reader_;
+};
+
 // A file's analysed frames as an Annotator draws them: all of them as MP4, or as PNG the
 // first that shows a face. It decodes the file again, in colour, in step with the results.
 class Overlay {
@@ -18,16 +32,13 @@ class Overlay {
   void Finish();
 
  private:
-  cv::Mat3b ReadFrame(const v1::FrameResult& result);
   void Write(const v1::FrameResult& result);
 
   Layout layout_;
-  const Input& input_;
+  ColourFrames frames_;
   int regions_;
   bool png_;
   PendingFile file_;
-  std::optional<Demuxer> demuxer_;
-  std::optional<FrameReader> reader_;
   std::optional<Annotator> annotator_;
   std::optional<VideoWriter> writer_;
   std::optional<int64_t> first_time_us_;

@@ -84,6 +84,9 @@ class VideoWriter::Impl {
     encoder_->thread_count = 0;
     encoder_->max_b_frames = 0;
     encoder_->flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
+    // x264 keeps a constant quality. Others keep a rate, and their own is far too low.
+    if (!png && std::string_view(codec->name) != "libx264")
+      encoder_->bit_rate = int64_t{6} * size.area();
     av_opt_set(encoder_->priv_data, "preset", "ultrafast", 0);
     CheckFfmpeg(avcodec_open2(encoder_.get(), codec, nullptr), kCannotWrite);
   }

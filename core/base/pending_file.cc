@@ -135,8 +135,14 @@ std::vector<Path> PendingFile::KeptLeftovers() const {
 
 void PendingFile::RemoveLeftoversHeldIn(const Path& file) const {
   std::error_code ignored;
+  int kept = 0;
   for (const Path& leftover : KeptLeftovers()) {
-    if (BeginsWith(file, leftover)) fs::remove(leftover, ignored);
+    if (BeginsWith(file, leftover)) {
+      fs::remove(leftover, ignored);
+    } else {
+      // Their numbers stay without a gap, at which KeptLeftovers would stop.
+      fs::rename(leftover, LeftoverPath(++kept), ignored);
+    }
   }
 }
 

@@ -15,11 +15,14 @@ void AnalyzeVideoFile(ModelHandle model, const std::filesystem::path& path,
   for (bool more = true; more;) {
     std::optional<Packet> packet;
     try {
-      if (!session.is_past_end()) packet = demuxer.Next();
+      if (session.is_past_end()) {
+        demuxer.CheckBefore(config.selection().end_us());
+      } else {
+        packet = demuxer.Next();
+      }
     } catch (const Error& error) {
       damage = error.what();
     }
-    if (packet && packet->frames_left_out > 0) damage = "the video is damaged: frames are missing";
     v1::AnalyzeResponse response;
     packet ? session.Process(*packet, response) : session.Finish(response);
     // Damage comes last, in a result of its own.

@@ -72,7 +72,9 @@ def test_no_output_replaces_an_input(flags):
     shutil.copy(ASTRONAUT, "rest.png")
     Path("n.csv").write_text("source,picture\n,rest.png\n")
     Path("regions.csv").write_text("source,region,x,y,width,height\n,a,0,0,500,500\n")
-    assert "is an input" in mien("analyze", HOPPER, "--neutral n.csv --regions regions.csv --force", flags, code=2).stderr
+    assert (
+        "is an input" in mien("analyze", HOPPER, "--neutral n.csv --regions regions.csv --force", flags, code=2).stderr
+    )
 
 
 def test_a_closed_standard_output_is_an_error():
@@ -80,7 +82,9 @@ def test_a_closed_standard_output_is_an_error():
     assert done.returncode == 1 and not any("box_x" in path.read_text() for path in Path().iterdir())
 
 
-@pytest.mark.parametrize("flags,seconds", [("--fps 7", 30), ("--fps 0.09", 30), ("--fps 0.01", 30), ("--fps 0.07 --end 20", 20)])
+@pytest.mark.parametrize(
+    "flags,seconds", [("--fps 7", 30), ("--fps 0.09", 30), ("--fps 0.01", 30), ("--fps 0.07 --end 20", 20)]
+)
 def test_a_summary_at_a_low_rate_keeps_its_seconds_and_knows_no_blinks(long_clip, flags, seconds):
     ffmpeg("-i", long_clip, "-frames 900 -c copy a.mp4")
     rows = analyze("a.mp4 --summary s.csv --region all=0,0,320,240", flags)
@@ -105,11 +109,16 @@ def test_regions_by_file(clip, dyad):
     Path("regions.csv").write_text(table)
     rows = analyze("one.mp4 two.mp4 --regions regions.csv --neutral 2-3 --summary s.csv").fillna({"region": ""})
     assert rows.groupby(["source", "region"]).size().to_dict() == {
-        ("one.mp4", ""): 90, ("two.mp4", "host"): 90, ("two.mp4", "guest"): 90}
+        ("one.mp4", ""): 90,
+        ("two.mp4", "host"): 90,
+        ("two.mp4", "guest"): 90,
+    }
     recorded = json.loads(Path("s.csv.run.json").read_text())["inputs"]
     assert [[face["region"] for face in one["resting_faces"]] for one in recorded] == [[""], ["host", "guest"]]
-    smiles = [next(unit["probability"] for unit in face["baseline"] if unit["action_unit"] == 12)
-              for face in recorded[1]["resting_faces"]]
+    smiles = [
+        next(unit["probability"] for unit in face["baseline"] if unit["action_unit"] == 12)
+        for face in recorded[1]["resting_faces"]
+    ]
     assert smiles[0] > 0.5 > smiles[1]
     Path("regions.csv").write_text(table.replace("./two", "tow"))
     assert "tow.mp4" in mien("analyze one.mp4 two.mp4 --regions regions.csv", code=1).stderr
@@ -133,7 +142,9 @@ def test_the_openface_layout(clip):
     eye_line = np.arctan2(rows.y_45 - rows.y_36, rows.x_45 - rows.x_36)
     assert np.polyfit(eye_line, rows.pose_Rz, 1)[0] == pytest.approx(1, abs=0.25)
     # Seen through OpenFace's lens for this size, the position is the landmarks' centre.
-    assert list(160 + 250 * rows.pose_Tx / rows.pose_Tz) == pytest.approx(list(rows.filter(regex="^x_").mean(axis=1)), abs=0.2)
+    assert list(160 + 250 * rows.pose_Tx / rows.pose_Tz) == pytest.approx(
+        list(rows.filter(regex="^x_").mean(axis=1)), abs=0.2
+    )
     assert (rows.pose_Tz * own.box_width / 250).between(120, 175).all()
 
 
@@ -163,9 +174,14 @@ def test_a_stream_gives_episodes_and_measures_a_resting_face(serve, pb, clip):
     stub = serve().stub()
 
     def stream(**config):
-        pictures = (pb.Picture(id=n + 1, timestamp_us=round(n * 1e6 / 30),
-                               raw=pb.RawPixels(format=pb.PIXEL_FORMAT_GREY, width=320, height=240, data=data))
-                    for n, data in enumerate(frames))
+        pictures = (
+            pb.Picture(
+                id=n + 1,
+                timestamp_us=round(n * 1e6 / 30),
+                raw=pb.RawPixels(format=pb.PIXEL_FORMAT_GREY, width=320, height=240, data=data),
+            )
+            for n, data in enumerate(frames)
+        )
         first = pb.AnalyzeRequest(config=pb.StreamConfig(episodes=True, **config))
         whole = pb.AnalyzeResponse()
         for response in stub.Analyze(iter([first, *(pb.AnalyzeRequest(picture=picture) for picture in pictures)])):
@@ -183,7 +199,8 @@ def test_a_stream_gives_episodes_and_measures_a_resting_face(serve, pb, clip):
     mien("analyze", clip, "--neutral 0-1 -o a.csv")
     measured = json.loads(Path("a.csv.run.json").read_text())["inputs"][0]["resting_faces"][0]["baseline"]
     assert [unit.probability for unit in rested.resting_faces[0].baseline] == pytest.approx(
-        [unit["probability"] for unit in measured], abs=0.05)
+        [unit["probability"] for unit in measured], abs=0.05
+    )
     assert "no face" in stream(resting=pb.Stretch(start_us=9_000_000, end_us=9_500_000)).resting_faces[0].error
 
 
@@ -197,7 +214,9 @@ def test_a_program_outside_the_checkout_runs_the_engine_without_grpc(clip):
     for component in ("dev", "model"):
         subprocess.run(["cmake", "--install", BUILD, "--prefix", "prefix", "--component", component], check=True)
     shutil.copytree(ROOT / "examples/cpp", "example")
-    subprocess.run(["cmake", "-GNinja", "-Sexample", "-Bbuilt", f"-DCMAKE_PREFIX_PATH={Path('prefix').resolve()}"], check=True)
+    subprocess.run(
+        ["cmake", "-GNinja", "-Sexample", "-Bbuilt", f"-DCMAKE_PREFIX_PATH={Path('prefix').resolve()}"], check=True
+    )
     subprocess.run(["cmake", "--build", "built", "--target", "smile_episodes"], check=True)
     assert "grpc" not in subprocess.check_output(["ldd", "built/smile_episodes"], text=True)
     found = pd.read_csv(io.BytesIO(subprocess.check_output(["built/smile_episodes", clip])))
@@ -206,9 +225,17 @@ def test_a_program_outside_the_checkout_runs_the_engine_without_grpc(clip):
     assert found.to_numpy() == pytest.approx(pd.read_csv("e.csv")[list(found.columns)].to_numpy(), abs=1e-3)
 
 
-@pytest.mark.parametrize("name,codec", [
-    ("a.mp4", "libx264 -bf 3"), ("a.mov", "libx265 -preset ultrafast -x265-params log-level=none"),
-    ("a.webm", "libvpx-vp9 -deadline realtime"), ("a.avi", "mjpeg"), ("a.mpg", "mpeg2video"), ("a.mkv", "mpeg4 -bf 2")])
+@pytest.mark.parametrize(
+    "name,codec",
+    [
+        ("a.mp4", "libx264 -bf 3"),
+        ("a.mov", "libx265 -preset ultrafast -x265-params log-level=none"),
+        ("a.webm", "libvpx-vp9 -deadline realtime"),
+        ("a.avi", "mjpeg"),
+        ("a.mpg", "mpeg2video"),
+        ("a.mkv", "mpeg4 -bf 2"),
+    ],
+)
 def test_one_video_gives_the_same_rows_on_any_number_of_cores(clip, name, codec):
     ffmpeg("-i", clip, "-t 1.5 -g 15 -b:v 1M -c:v", codec, name)
 
@@ -219,6 +246,7 @@ def test_one_video_gives_the_same_rows_on_any_number_of_cores(clip, name, codec)
     whole = outcome("1")
     assert whole[0] == 0 and whole[1].count(b"\n") == 46 and outcome("4") == whole
     data = bytearray(Path(name).read_bytes())
-    data[len(data) // 2 : len(data) // 2 + 600] = np.random.default_rng(1).bytes(600)
+    for at in (len(data) * tenths // 10 for tenths in (4, 5, 6, 7)):
+        data[at : at + 2000] = np.random.default_rng(at).bytes(2000)
     Path(name).write_bytes(data)
     assert outcome("4") == outcome("1") != whole
