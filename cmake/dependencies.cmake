@@ -24,9 +24,6 @@ add_library(opencv INTERFACE)
 target_include_directories(opencv SYSTEM INTERFACE ${OPENCV_INCLUDE_DIR})
 target_link_libraries(opencv INTERFACE opencv_imgproc opencv_core)
 
-# Mien uses dlib's headers and a few of its objects; the shared library would add ten more.
-find_library(DLIB_LIBRARY libdlib.a REQUIRED)
-
 add_library(eigen INTERFACE)
 target_compile_definitions(eigen INTERFACE EIGEN_USE_BLAS)
 target_link_libraries(eigen INTERFACE Eigen3::Eigen PkgConfig::openblas)

@@ -6,7 +6,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
-# Eigen and dlib change their layouts with the instruction set, so every file gets the same one.
+# Eigen changes its layouts with the instruction set, so every file gets the same one.
 if(MIEN_X86_64_V3 AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   add_compile_options(-march=x86-64-v3)
 endif()
@@ -51,8 +51,12 @@ function(mien_embed target symbol file)
   target_sources(${target} PRIVATE ${source})
 endfunction()
 
+# With VNNI; and without SVE, whose vectors cannot be put in arrays.
+set(MIEN_KERNEL_TARGETS HWY_COMPILE_ALL_ATTAINABLE HWY_WANT_AVX3_DL
+    "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+
 # A Highway kernel includes itself once for each CPU target, so it cannot share a unity file.
 function(mien_kernels)
   set_source_files_properties(${ARGN} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
-                              COMPILE_DEFINITIONS HWY_COMPILE_ALL_ATTAINABLE)
+                              COMPILE_DEFINITIONS "${MIEN_KERNEL_TARGETS}")
 endfunction()

@@ -1,3 +1,3 @@
-foreach(folder base media demux features face model analysis session)
+foreach(folder base media demux features network face model analysis session)
   add_subdirectory(${folder})
 endforeach()

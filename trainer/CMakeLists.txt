@@ -1,3 +1,3 @@
-foreach(folder reduce learn data landmarks fit evaluate study import cli)
+foreach(folder reduce learn data fit evaluate study import cli)
   add_subdirectory(${folder})
 endforeach()

@@ -7,13 +7,10 @@
 #include <set>
 
 #include "core/base/error.h"
+#include "core/face/overlooked.h"
 
 namespace mien {
 namespace {
-
-constexpr float kSmoothingMicroseconds = 70'000;
-// After a longer gap a face's past says nothing about its expression.
-constexpr int64_t kForgetMicroseconds = 500'000;
 
 const ActionUnit& FindUnit(const Model& model, int number) {
   const auto unit = std::ranges::find(model.action_units(), number, &ActionUnit::number);
@@ -22,6 +19,16 @@ const ActionUnit& FindUnit(const Model& model, int number) {
   for (const ActionUnit& known : model.action_units()) numbers.push_back(known.number);
   throw Error("the model \"{}\" has no {}; it has AUs {}, and blinks ({}) on video", model.name(),
               ActionUnitCode(number), fmt::join(numbers, ", "), kBlink);
+}
+
+// Each point follows a real movement at once, and the sensor's noise hardly at all.
+void Steady(Shape& steady, const Shape& measured, float tremor_pixels) {
+  constexpr float kLeastShare = 0.15F;
+  for (size_t i = 0; i < steady.size(); ++i) {
+    const cv::Point2f way = measured[i] - steady[i];
+    const float squared = way.dot(way);
+    steady[i] += way * std::max(kLeastShare, squared / (squared + tremor_pixels * tremor_pixels));
+  }
 }
 
 }  // namespace
@@ -52,7 +59,12 @@ void Analyzer::SetBaselines(std::vector<Baseline> baselines) {
                     probability);
       }
       if (const auto at = std::ranges::find(units_, &unit); at != units_.end()) {
-        shifts[at - units_.begin()] = unit.resting_log_odds - ToLogOdds(probability);
+        // Only as far as it takes to keep the resting face clear of the threshold. Any more would
+        // hide real actions, and raising a low one would turn noise into actions.
+        const float highest =
+            std::max(unit.resting_log_odds,
+                     ToLogOdds(unit.on_threshold) - model_->faces().rules.baseline_margin);
+        shifts[at - units_.begin()] = std::min(0.0F, highest - ToLogOdds(probability));
       }
     }
   }
@@ -78,48 +90,90 @@ std::vector<FaceResult> Analyzer::Analyze(const Frame& frame) {
     histories_.clear();
   }
   std::erase_if(histories_, [this](const auto& entry) {
-    return time_us_ - entry.second.time_us > kForgetMicroseconds;
+    return static_cast<float>(time_us_ - entry.second.time_us) / 1e6F >
+           model_->faces().rules.forget_seconds;
   });
   std::vector<FaceResult> faces;
-  tracker_->Update(frame.pixels, time_us_, [&](const Sighting& sighting) {
-    const FaceFit& fit = sighting.fit;
-    faces.push_back({.id = sighting.id,
-                     .region = sighting.region,
-                     .success = fit.can_be_judged(),
-                     .confidence = fit.confidence,
-                     .box = fit.box,
-                     .yaw_deg = fit.yaw_deg,
-                     .pitch_deg = fit.pitch_deg,
-                     .roll_deg = fit.roll_deg,
-                     .landmarks = fit.shape});
-    if (fit.can_be_judged()) Judge(sighting, faces.back());
-  });
-  std::ranges::sort(faces, {}, &FaceResult::id);
+  for (const Sighting& sighting : tracker_->Update(frame, time_us_))
+    faces.push_back(Describe(frame, sighting));
+  overlooked_ = LookForOverlooked(frame, !faces.empty());
   return faces;
 }
 
-void Analyzer::Judge(const Sighting& sighting, FaceResult& face) {
-  const std::vector<float> measured = model_->LogOdds(sighting.aligned);
-  const auto [entry, is_new] = histories_.try_emplace(sighting.id);
-  History& history = entry->second;
-  history.log_odds.resize(units_.size());
-  history.present.resize(units_.size());
-  const bool remember = options_.smoothing && !is_new;
-  const auto elapsed = static_cast<float>(time_us_ - history.time_us);
-  const float kept = remember ? std::exp(-elapsed / kSmoothingMicroseconds) : 0;
+FaceResult Analyzer::Describe(const Frame& frame, const Sighting& sighting) {
+  const Rules& rules = model_->faces().rules;
+  const FaceFit& fit = sighting.fit;
+  History& history = histories_[sighting.id];
+  const auto reduction = static_cast<float>(frame.reduction);
+  const Similarity picture_from_pixels{reduction, cv::Point2f(1, 1) * (reduction - 1) / 2};
+  const Shape landmarks = picture_from_pixels(fit.shape);
+  if (options_.smoothing && history.landmarks) {
+    Steady(*history.landmarks, landmarks, rules.landmark_tremor * reduction * fit.width());
+  } else {
+    history.landmarks = landmarks;
+  }
+  FaceResult face{
+      .id = sighting.id,
+      .region = sighting.region,
+      .success = fit.can_be_judged(),
+      .confidence = fit.confidence,
+      .box = BoundingBox(*history.landmarks),
+      .yaw_deg = fit.yaw_deg,
+      .pitch_deg = fit.pitch_deg,
+      .roll_deg = fit.roll_deg,
+      .landmarks = *history.landmarks,
+      .irises = {picture_from_pixels(fit.irises[0]), picture_from_pixels(fit.irises[1])},
+      .brows_hidden = fit.hidden[kBrows],
+      .eyes_hidden = fit.hidden[kEyes],
+      .mouth_hidden = fit.hidden[kMouth]};
+  if (face.success) {
+    Judge(frame, sighting, history, face);
+  } else {
+    history.units.clear();
+  }
+  if (!face.eyes_hidden) {
+    if (fit.lid_gap > rules.shut_lids) face.gaze = {fit.gaze_yaw_deg, fit.gaze_pitch_deg};
+    if (blinks_) face.blink = history.blinks.Update(time_us_, fit.lid_gap, rules);
+  }
   history.time_us = time_us_;
+  return face;
+}
 
+void Analyzer::Judge(const Frame& frame, const Sighting& sighting, History& history,
+                     FaceResult& face) const {
+  const std::vector<float> measured = model_->LogOdds(frame.pixels, sighting.fit);
+  const float seconds = static_cast<float>(time_us_ - history.time_us) / 1e6F;
+  const float kept = std::exp(-seconds / model_->faces().rules.smoothing_seconds);
+  history.units.resize(units_.size());
   face.action_units.reserve(units_.size());
   for (size_t i = 0; i < units_.size(); ++i) {
     const ActionUnit& unit = *units_[i];
-    const float now = measured[&unit - model_->action_units().data()] + shifts_[sighting.region][i];
-    history.log_odds[i] = std::lerp(now, history.log_odds[i], kept);
-    face.action_units.push_back(unit.Judge(history.log_odds[i], remember && history.present[i]));
-    history.present[i] = face.action_units.back().present;
+    std::optional<History::Unit>& before = history.units[i];
+    if (Hides(sighting.fit.hidden, unit.number)) {
+      face.action_units.push_back({.hidden = true});
+      before.reset();
+      continue;
+    }
+    float log_odds = measured[&unit - model_->action_units().data()] + shifts_[sighting.region][i];
+    if (before) log_odds = std::lerp(log_odds, before->log_odds, kept);
+    face.action_units.push_back(unit.Judge(log_odds, before && before->present));
+    if (options_.smoothing) before = {log_odds, face.action_units.back().present};
   }
-  if (blinks_ && !options_.still_pictures) {
-    face.blink = Blink{history.blinks.Update(time_us_, EyeOpening(sighting.aligned.shape))};
+}
+
+Overlooked Analyzer::LookForOverlooked(const Frame& frame, bool any_face) {
+  float width = tracker_->widest_too_small();
+  int turn_deg = 0;
+  if (any_face) {
+    next_look_us_.reset();
+  } else if (options_.still_pictures || (next_look_us_ && time_us_ >= *next_look_us_)) {
+    // Ever more seldom, so that an empty room costs little.
+    next_look_us_ = 2 * time_us_ + 1'000'000;
+    const float least = tracker_->least_face();
+    if (width == 0) width = FindSmallerFace(model_->faces(), frame.pixels, least);
+    if (width == 0) turn_deg = FindTurnedFace(model_->faces(), frame.pixels, least);
   }
+  return {static_cast<int>(width) * frame.reduction, turn_deg};
 }
 
 }  // namespace mien

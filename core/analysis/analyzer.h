@@ -45,15 +45,25 @@ class Analyzer {
   bool reports_blinks() const { return blinks_; }
 
  private:
+  // What one face carries from frame to frame.
   struct History {
+    struct Unit {
+      float log_odds = 0;
+      bool present = false;
+    };
+
     int64_t time_us = 0;
-    std::vector<float> log_odds;
-    std::vector<bool> present;
+    // Nothing for an AU that was hidden.
+    std::vector<std::optional<Unit>> units;
+    std::optional<Shape> landmarks;
     BlinkDetector blinks;
   };
 
   void AdvanceClock(int64_t timestamp_us);
-  void Judge(const Sighting& sighting, FaceResult& face);
+  FaceResult Describe(const Frame& frame, const Sighting& sighting);
+  void Judge(const Frame& frame, const Sighting& sighting, History& history,
+             FaceResult& face) const;
+  Overlooked LookForOverlooked(const Frame& frame, bool any_face);
 
   Model::Handle model_;
   AnalyzerOptions options_;
@@ -66,6 +76,8 @@ class Analyzer {
   std::optional<int64_t> last_timestamp_us_;
   int64_t time_us_ = 0;
   Overlooked overlooked_;
+  // When to look for them next. Nothing once the stream has shown a face.
+  std::optional<int64_t> next_look_us_ = 0;
 };
 
 }  // namespace mien

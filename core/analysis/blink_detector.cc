@@ -4,38 +4,46 @@
 
 namespace mien {
 
-bool BlinkDetector::Update(int64_t time_us, float opening) {
-  // A blink shuts the lids within two frames of ordinary video; a glance down takes longer.
-  constexpr int64_t kFallMicroseconds = 90'000;
-  constexpr int64_t kSlowestFrameMicroseconds = 200'000;
-  constexpr int64_t kLongestMicroseconds = 500'000;
+std::optional<Blink> BlinkDetector::Update(int64_t time_us, float gap, const Rules& rules) {
   constexpr size_t kMostSamples = 256;
-  // Shares of the opening just before, and the opening that still counts as nearly shut.
-  constexpr float kShut = 0.55F;
-  constexpr float kOpenAgain = 0.7F;
-  constexpr float kNearlyShut = 0.15F;
-  constexpr float kLeastFall = 0.1F;
-
-  const auto is_stale = [&](const Sample& oldest) {
-    return time_us - oldest.time_us >
-           (recent_.size() > 1 ? kFallMicroseconds : kSlowestFrameMicroseconds);
+  const auto age = [&](const Sample& sample) {
+    return static_cast<float>(time_us - sample.time_us) / 1e6F;
   };
-  while (!recent_.empty() && (is_stale(recent_.front()) || recent_.size() >= kMostSamples)) {
+  if (recent_.empty() || age(recent_.back()) > rules.blink_frame_seconds) {
+    recent_ = {{time_us, gap}};
+    fall_.reset();
+    return std::nullopt;
+  }
+  recent_.push_back({time_us, gap});
+  while (age(recent_.front()) > rules.blink_fall_seconds || recent_.size() > kMostSamples)
     recent_.pop_front();
+  if (!fall_) {
+    const float open = std::ranges::max(recent_, {}, &Sample::gap).gap;
+    if (open <= 0 || open - gap <= std::max(rules.blink_least_fall, rules.partial_closure * open))
+      return Blink{};
+    fall_ = {time_us, open, gap};
   }
-  recent_.push_back({time_us, opening});
-  if (onset_) {
-    if (opening > kOpenAgain * onset_->opening ||
-        time_us - onset_->time_us > kLongestMicroseconds) {
-      onset_.reset();
-    }
-  } else {
-    const float before = std::ranges::max(recent_, {}, &Sample::opening).opening;
-    if (opening < std::min({kShut * before, kNearlyShut, before - kLeastFall})) {
-      onset_ = {time_us, before};
-    }
+  return FollowFall(*fall_, time_us, gap, rules);
+}
+
+Blink BlinkDetector::FollowFall(Fall& fall, int64_t time_us, float gap, const Rules& rules) {
+  fall.deepest = std::min(fall.deepest, gap);
+  const float seconds = static_cast<float>(time_us - fall.time_us) / 1e6F;
+  const bool risen = gap - fall.deepest > rules.blink_rebound * (fall.open - fall.deepest);
+  const bool late = seconds > rules.blink_longest_seconds;
+  const bool newly_risen = risen && !fall.is_blink;
+  fall.is_blink = fall.is_blink || risen ||
+                  (seconds <= rules.blink_fall_seconds && fall.Closure(gap) > rules.full_closure);
+  const bool over = late || (risen && fall.Closure(gap) < rules.partial_closure);
+  Blink blink;
+  if (fall.is_blink && !late && (newly_risen || !over))
+    blink = {true, std::clamp(5 * fall.Closure(newly_risen ? fall.deepest : gap), 1.0F, 5.0F)};
+  if (over) {
+    // The next blink must fall from where this one ended.
+    recent_ = {{time_us, gap}};
+    fall_.reset();
   }
-  return onset_.has_value();
+  return blink;
 }
 
 }  // namespace mien

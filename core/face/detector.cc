@@ -1,73 +1,110 @@
 #include "core/face/detector.h"
 
+#include <opencv2/core.hpp>
+
 #include <algorithm>
 
+#include "core/base/error.h"
+#include "core/base/give_way.h"
+#include "core/base/log_odds.h"
 #include "core/features/warp.h"
 
 namespace mien {
 namespace {
 
-// dlib's box for a window, which the landmark model was trained to start from: between the centres
-// of its corner cells, and a cell further out where it hangs over the picture's top or left.
-cv::Rect BoxOfWindow(cv::Point window) {
-  const auto centre = [](int cell) {
-    const int pixel = HogImage::kCellPixels * (cell + 1 - HogImage::kWindowLead) + 1;
-    return pixel + (pixel < 0 ? -1 : 1) * HogImage::kCellPixels / 2;
-  };
-  const int side = centre(window.x + HogImage::kWindow - 1) - centre(window.x) + 1;
-  return {centre(window.x), centre(window.y), side, side};
-}
+enum DetectorOutput : uint8_t { kScore, kAcross, kDown, kLogWidth, kRoll };
 
-}  // namespace
+// Bounds a scan's memory, and keeps it in the cache.
+constexpr int kTileCells = 48;
+// The cells round a tile only give the others their surroundings.
+constexpr int kMarginCells = 2;
 
-FaceDetector::FaceDetector(std::string serialized)
-    : serialized_(std::move(serialized)), filters_(ReadDlibFilters(serialized_)) {}
-
-void FaceDetector::Scan(const cv::Mat1b& image, cv::Rect2f centres, float face_pixels,
-                        std::vector<Detection>& found, float least_score) const {
-  // The smallest face that the 80-pixel window finds reliably, and the reach of that window.
-  constexpr float kFacePixels = 60;
-  constexpr float kReach = 48;
-  const float step = face_pixels / kFacePixels;
-  const cv::Point2f reach(kReach * step, kReach * step);
-  const cv::Rect part = cv::Rect(cv::Point(centres.tl() - reach), cv::Point(centres.br() + reach)) &
-                        cv::Rect({}, image.size());
-  const cv::Size size(cv::Size2f(part.size()) / step);
-  if (static_cast<float>(std::min(size.width, size.height)) < kReach) return;
-
-  const cv::Point2f origin = cv::Point2f(part.tl()) + cv::Point2f(step - 1, step - 1) / 2;
-  cv::Mat1b scaled = image(part);
-  if (size != part.size()) {
-    scaled = cv::Mat1b(size);
-    Warp(image, {step, 0, origin.x, 0, step, origin.y}, scaled);
-  }
-  const HogImage hog(scaled);
-  for (const auto& [filter, threshold] : filters_) {
-    const cv::Mat1f responses = filter.Apply(hog);
-    for (int y = 0; y < responses.rows; ++y) {
-      for (int x = 0; x < responses.cols; ++x) {
-        const float score = responses(y, x) - threshold;
-        if (!(score >= least_score)) continue;
-        const cv::Rect2f box = BoxOfWindow({x, y});
-        found.push_back({{origin + box.tl() * step, box.size() * step}, score});
-      }
+// `first` is the centre of the tile's first cell, and `scale` the image's pixels to one of the
+// network's.
+void ScanTile(const FaceDetector& detector, const cv::Mat1b& image, cv::Point2f first,
+              cv::Size cells, float scale, float least_log_odds, std::vector<Detection>& found) {
+  const Network& network = detector.network;
+  const float cell = scale * static_cast<float>(network.stride());
+  const float inset = kMarginCells * cell + scale * network.first_centre();
+  const cv::Size with_margin = cells + cv::Size(2, 2) * kMarginCells;
+  cv::Mat1b view(with_margin * network.stride() + cv::Size(2, 2));
+  Warp(image, {scale, 0, first.x - inset, 0, scale, first.y - inset}, view);
+  cv::LUT(view, detector.tones, view);
+  const Network::Result result = network.Run(view);
+  for (int y = 0; y < cells.height; ++y) {
+    for (int x = 0; x < cells.width; ++x) {
+      const std::span<const float> out = result.Outputs(x + kMarginCells, y + kMarginCells);
+      if (!(out[kScore] > least_log_odds)) continue;
+      const auto bounded = [&](DetectorOutput which) { return std::clamp(out[which], -3.F, 3.F); };
+      const float width = scale * detector.least_face * std::exp(bounded(kLogWidth));
+      const cv::Point2f in_cells =
+          cv::Point2f(cv::Point(x, y)) + cv::Point2f(bounded(kAcross), bounded(kDown));
+      found.push_back({{std::polar(width, bounded(kRoll)), first + cell * in_cells}, out[kScore]});
     }
   }
 }
 
-std::vector<Detection> SuppressOverlaps(std::vector<Detection> detections) {
-  std::ranges::stable_sort(detections, std::greater(), &Detection::score);
-  std::vector<Detection> kept;
-  for (const Detection& detection : detections) {
-    const auto overlaps = [&](const Detection& better) {
-      // By the larger area: an open mouth may outscore its own face, and must not hide it.
-      return (better.box & detection.box).area() >
-             0.3F * std::max(better.box.area(), detection.box.area());
-    };
-    if (std::ranges::none_of(kept, overlaps)) kept.push_back(detection);
+}  // namespace
+
+cv::Rect2f Detection::Box() const {
+  const float width = std::abs(image_from_face.factor);
+  return {image_from_face.shift - cv::Point2f(width, width) / 2, cv::Size2f(width, width)};
+}
+
+void FaceDetector::Validate() const {
+  const auto has_its_cells = [&](int cells) {
+    const int pixels = cells * network.stride() + 2;
+    return network.CellsFor({pixels, pixels}) == cv::Size(cells, cells);
+  };
+  if (tones.size() != 256 || least_face < 8 || least_face > 32 || size_step < 1.1F ||
+      network.stride() < 4 || network.stride() > 16 || !has_its_cells(1 + 2 * kMarginCells) ||
+      !has_its_cells(kTileCells)) {
+    throw Error("the parts of the detector do not fit together");
   }
-  std::ranges::stable_sort(kept, std::greater(), [](const Detection& d) { return d.box.width; });
-  return kept;
+}
+
+void FaceDetector::Scan(const cv::Mat1b& image, cv::Rect2f centres, float face_pixels,
+                        float least_score, std::vector<Detection>& found) const {
+  const float scale = face_pixels / least_face;
+  const float cell = scale * static_cast<float>(network.stride());
+  // On one grid, so that a place scores the same whatever else is scanned with it.
+  const cv::Point first(cvFloor(centres.x / cell), cvFloor(centres.y / cell));
+  const cv::Point end(cvCeil(centres.br().x / cell), cvCeil(centres.br().y / cell));
+  for (int y = first.y; y < end.y; y += kTileCells) {
+    for (int x = first.x; x < end.x; x += kTileCells) {
+      GiveWay();
+      ScanTile(*this, image, cell * (cv::Point2f(cv::Point(x, y)) + cv::Point2f(0.5F, 0.5F)),
+               {std::min(kTileCells, end.x - x), std::min(kTileCells, end.y - y)}, scale,
+               ToLogOdds(least_score), found);
+    }
+  }
+}
+
+std::vector<Detection> MergeDetections(std::vector<Detection> detections) {
+  std::ranges::stable_sort(detections, std::greater(), &Detection::log_odds);
+  std::vector<Detection> faces;
+  while (!detections.empty()) {
+    const Detection best = detections.front();
+    Similarity sum{.factor = 0};
+    float total = 0;
+    std::erase_if(detections, [&](const Detection& other) {
+      const cv::Rect2f a = best.Box();
+      const cv::Rect2f b = other.Box();
+      // A face also raises weaker answers from the next size, and from its own parts.
+      if ((a & b).area() < 0.5F * std::max(a.area(), b.area()))
+        return (a & b).area() > 0.6F * std::min(a.area(), b.area());
+      const float weight = std::exp(other.log_odds - best.log_odds);
+      sum.factor += weight * other.image_from_face.factor;
+      sum.shift += weight * other.image_from_face.shift;
+      total += weight;
+      return true;
+    });
+    if (!(total > 0)) break;
+    faces.push_back({{sum.factor / total, sum.shift / total}, best.log_odds});
+  }
+  std::ranges::stable_sort(faces, std::greater(),
+                           [](const Detection& face) { return face.Box().width; });
+  return faces;
 }
 
 }  // namespace mien

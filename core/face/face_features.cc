@@ -1,6 +1,10 @@
 #include "core/face/face_features.h"
 
+#include <algorithm>
+
 #include "core/features/gabor.h"
+#include "core/features/sift.h"
+#include "core/features/warp.h"
 
 namespace mien {
 namespace {
@@ -28,6 +32,8 @@ Similarity MeanFromFace(const Shape& shape, const Shape& mean) {
 
 int FeatureBlock::size() const {
   if (kind == FeatureKind::kShape) return 2;
+  if (kind == FeatureKind::kLearned) return kLearnedSize;
+  if (kind == FeatureKind::kNetworkScore) return 1;
   return kind == FeatureKind::kGabor ? kGaborSize : kSiftSize;
 }
 
@@ -37,21 +43,40 @@ int FeatureCount(const FeatureLayout& layout) {
   return count;
 }
 
-void ExtractFeatures(const FeatureLayout& layout, const LandmarkModel& model,
-                     const AlignedFace& face, std::span<float> features) {
-  const Similarity mean_from_face = MeanFromFace(face.shape, model.mean);
+void ExtractFeatures(const FeatureLayout& layout, const FaceModel& model, const cv::Mat1b& image,
+                     const FaceFit& fit, std::span<float> features) {
+  // Shared by all the streams that a thread serves, so that they stay in that core's cache.
+  thread_local cv::Mat1b crop;
+  thread_local SiftPyramid sift;
+  const Shape& mean = model.alignment.mean;
+  const Similarity image_from_crop = Similarity::Fit(mean, fit.shape);
+  const Shape shape = image_from_crop.Inverse()(fit.shape);
+  const auto needs_crop = [](const FeatureBlock& block) {
+    return block.kind < FeatureKind::kShape;
+  };
+  if (std::ranges::any_of(layout, needs_crop)) {
+    crop.create(model.alignment.crop_size);
+    Warp(image, image_from_crop.Matrix(), crop);
+    sift.Compute(crop);
+  }
+  const Similarity mean_from_face = MeanFromFace(shape, mean);
+  const std::vector<int>& units = model.network.action_units;
   float* out = features.data();
   for (const FeatureBlock& block : layout) {
-    const cv::Point2f point = Locate(block.point, face.shape);
-    if (block.kind == FeatureKind::kShape) {
-      const cv::Point2f offset = mean_from_face(point) - Locate(block.point, model.mean);
+    const cv::Point2f point = Locate(block.point, shape);
+    if (block.kind == FeatureKind::kLearned) {
+      std::ranges::copy(fit.learned, out);
+    } else if (block.kind == FeatureKind::kNetworkScore) {
+      *out = fit.unit_scores[std::ranges::find(units, block.action_unit) - units.begin()];
+    } else if (block.kind == FeatureKind::kShape) {
+      const cv::Point2f offset = mean_from_face(point) - Locate(block.point, mean);
       out[0] = kShapeScale * offset.x;
       out[1] = kShapeScale * offset.y;
     } else if (block.kind == FeatureKind::kGabor) {
-      DescribeGabor(face.crop, point, out);
+      DescribeGabor(crop, point, out);
     } else {
       const int level = static_cast<int>(block.kind) - static_cast<int>(FeatureKind::kSiftFine);
-      face.sift.Describe(level, point, out);
+      sift.Describe(level, point, out);
     }
     out += block.size();
   }

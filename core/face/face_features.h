@@ -4,12 +4,20 @@
 #include <span>
 #include <vector>
 
-#include "core/face/landmark_model.h"
+#include "core/face/face_model.h"
 
 namespace mien {
 
 // Numbered as in bundle.proto and recipe.proto.
-enum class FeatureKind : uint8_t { kSiftFine = 1, kSift, kSiftCoarse, kGabor, kShape };
+enum class FeatureKind : uint8_t {
+  kSiftFine = 1,
+  kSift,
+  kSiftCoarse,
+  kGabor,
+  kShape,
+  kLearned,
+  kNetworkScore
+};
 
 // landmarks[from] + along * (landmarks[to] - landmarks[from])
 struct FacePoint {
@@ -20,13 +28,15 @@ struct FacePoint {
   float along = 0;
 };
 
-// One descriptor at one point.
+// One descriptor at one point, or what the face network makes of the whole face.
 struct FeatureBlock {
   auto operator<=>(const FeatureBlock&) const = default;
   int size() const;
 
   FeatureKind kind = FeatureKind::kSift;
   FacePoint point;
+  // Of kNetworkScore: one of the face network's AUs.
+  int action_unit = 0;
 };
 
 using FeatureLayout = std::vector<FeatureBlock>;
@@ -34,7 +44,7 @@ using FeatureLayout = std::vector<FeatureBlock>;
 int FeatureCount(const FeatureLayout& layout);
 
 // Fills `features` with the layout's blocks. The trainer and the server both call this.
-void ExtractFeatures(const FeatureLayout& layout, const LandmarkModel& model,
-                     const AlignedFace& face, std::span<float> features);
+void ExtractFeatures(const FeatureLayout& layout, const FaceModel& model, const cv::Mat1b& image,
+                     const FaceFit& fit, std::span<float> features);
 
 }  // namespace mien

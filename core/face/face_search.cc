@@ -12,54 +12,51 @@ namespace mien {
 namespace {
 
 constexpr int kTicksInRound = 4;
-constexpr int64_t kTickMicroseconds = 100'000;
 // A cell that was never scanned, or lay under a known face. It differs from every grey.
 constexpr int16_t kNeverScanned = -1000;
 
-// Between the jaws a new face changes most cells; a swaying shoulder changes a thin line of them.
-// Now and then less will do, for the face that a small last movement turned toward the camera.
-float ChangeThatCounts(int64_t turn) { return turn % 10 == 0 ? 0.12F : 0.35F; }
-
 }  // namespace
 
-FaceSearch::FaceSearch(const FaceDetector& detector, int min_face_pixels)
-    : detector_(detector), min_face_pixels_(min_face_pixels) {}
-
-void FaceSearch::Plan(cv::Size picture) {
-  // Bounds the time and memory of one scan, whatever the settings and the picture's proportions.
+float LeastSearchableFace(cv::Size picture) {
   constexpr float kMostFacesInPicture = 10'000;
-  const float smallest = min_face_pixels_ > 0
-                             ? static_cast<float>(min_face_pixels_)
-                             : std::max(60.0F, static_cast<float>(picture.height) / 16);
-  if (static_cast<float>(picture.area()) > kMostFacesInPicture * smallest * smallest) {
+  return std::sqrt(static_cast<float>(picture.area()) / kMostFacesInPicture);
+}
+
+FaceSearch::FaceSearch(const FaceModel& model, cv::Size picture, float least_face)
+    : model_(&model), least_face_(least_face), cell_pixels_(least_face / 4) {
+  if (least_face < LeastSearchableFace(picture)) {
     throw LimitError(
         "a {}x{} picture is too large to search for faces of {:.0f} pixels; the least "
         "face size for it is {:.0f}",
-        picture.width, picture.height, smallest,
-        std::ceil(std::sqrt(static_cast<float>(picture.area()) / kMostFacesInPicture)));
+        picture.width, picture.height, least_face, std::ceil(LeastSearchableFace(picture)));
   }
-  picture_ = picture;
-  cell_pixels_ = smallest / 5;
   thumbnail_.create(cvCeil(static_cast<float>(picture.height) / cell_pixels_),
                     cvCeil(static_cast<float>(picture.width) / cell_pixels_));
-  sizes_.clear();
   std::array<float, kTicksInRound> costs{};
-  float face = smallest;
+  float face = least_face;
   while (face <= static_cast<float>(std::min(picture.width, picture.height))) {
     float* cheapest = std::ranges::min_element(costs);
     *cheapest += 1 / (face * face);
     sizes_.push_back({.face_pixels = face,
                       .tick = static_cast<int>(cheapest - costs.data()),
                       .scanned = cv::Mat1s(thumbnail_.size(), kNeverScanned)});
-    face *= FaceDetector::kSizeStep;
+    face *= model.detector.size_step;
   }
-  hurry_ = true;
+}
+
+cv::Rect FaceSearch::CellsOf(cv::Point2f top_left, cv::Point2f bottom_right) const {
+  return cv::Rect(cv::Point(top_left / cell_pixels_), cv::Point(bottom_right / cell_pixels_)) &
+         cv::Rect({}, thumbnail_.size());
+}
+
+void FaceSearch::LookAgain(const cv::Rect2f& box) {
+  for (Size& size : sizes_) size.scanned(CellsOf(box.tl(), box.br())) = kNeverScanned;
 }
 
 std::vector<Detection> FaceSearch::Search(const cv::Mat1b& image, int64_t time_us,
                                           std::span<const cv::Rect2f> known) {
-  if (image.size() != picture_) Plan(image.size());
-  const int64_t tick = time_us / kTickMicroseconds;
+  const int64_t tick =
+      time_us / std::llround(model_->rules.search_round_seconds * 1e6 / kTicksInRound);
   const int64_t ticks_due = hurry_ ? kTicksInRound : tick - last_tick_;
   last_tick_ = tick;
   hurry_ = false;
@@ -72,33 +69,35 @@ std::vector<Detection> FaceSearch::Search(const cv::Mat1b& image, int64_t time_u
     // With its hair and ears, which move whenever it does.
     const cv::Point2f above_left(0.15F * face.width, 0.5F * face.height);
     const cv::Point2f below_right(0.15F * face.width, 0.15F * face.height);
-    unknown(cv::Rect(cv::Point((face.tl() - above_left) / cell_pixels_),
-                     cv::Point((face.br() + below_right) / cell_pixels_)) &
-            cv::Rect({}, unknown.size())) = 0;
+    unknown(CellsOf(face.tl() - above_left, face.br() + below_right)) = 0;
   }
   std::vector<Detection> found;
   for (Size& size : sizes_) {
     const int64_t ticks_ago = (tick + kTicksInRound - size.tick) % kTicksInRound;
     if (ticks_ago < ticks_due) ScanChanges(image, unknown, size, found);
   }
-  return SuppressOverlaps(std::move(found));
+  return MergeDetections(std::move(found));
 }
 
 void FaceSearch::ScanChanges(const cv::Mat1b& image, const cv::Mat1b& unknown, Size& size,
                              std::vector<Detection>& found) const {
+  const Rules& rules = model_->rules;
   cv::Mat1b changed(thumbnail_.size());
   for (int y = 0; y < changed.rows; ++y) {
     for (int x = 0; x < changed.cols; ++x) {
-      const int grey = thumbnail_(y, x);
+      const float grey = thumbnail_(y, x);
       // In proportion to brightness, so that a face in the shade counts too.
-      const bool differs = std::abs(grey - size.scanned(y, x)) > 3 + grey / 16;
+      const bool differs = std::abs(grey - static_cast<float>(size.scanned(y, x))) >
+                           rules.changed_greys + grey * rules.changed_share_of_grey;
       changed(y, x) = differs && unknown(y, x) != 0 ? 255 : 0;
     }
   }
   const int side = cvRound(size.face_pixels / cell_pixels_);
   cv::Mat1b centres;
   cv::blur(changed, centres, {side, side});
-  centres = (centres > 255 * ChangeThatCounts(++size.turns)) & unknown;
+  // Between the jaws a new face changes most cells; a swaying shoulder changes a thin line of them.
+  const float enough = ++size.turns % 10 == 0 ? rules.slightly_changed_patch : rules.changed_patch;
+  centres = (centres > 255 * enough) & unknown;
 
   std::vector<std::vector<cv::Point>> outlines;
   cv::findContours(centres, outlines, cv::RETR_EXTERNAL, cv::CHAIN_APPROX_SIMPLE);
@@ -116,10 +115,10 @@ void FaceSearch::ScanChanges(const cv::Mat1b& image, const cv::Mat1b& unknown, S
     parts.push_back(part);
   }
   for (const cv::Rect& part : parts) {
-    detector_.Scan(image,
-                   {cv::Point2f(part.tl() + margin) * cell_pixels_,
-                    cv::Point2f(part.br() - margin) * cell_pixels_},
-                   size.face_pixels, found);
+    model_->detector.Scan(image,
+                          {cv::Point2f(part.tl() + margin) * cell_pixels_,
+                           cv::Point2f(part.br() - margin) * cell_pixels_},
+                          size.face_pixels, rules.candidate_score, found);
     const cv::Rect cells = part & cv::Rect({}, thumbnail_.size());
     thumbnail_(cells).convertTo(size.scanned(cells), CV_16S);
   }

@@ -6,19 +6,23 @@
 #include <span>
 #include <vector>
 
-#include "core/face/detector.h"
+#include "core/face/face_model.h"
 
 namespace mien {
 
+// The smallest face that a picture may be searched for. It bounds the time of one search, whatever
+// the settings and the picture's proportions.
+float LeastSearchableFace(cv::Size picture);
+
 // Decides where and when the detector looks for new faces in one stream.
 //
-// The first frame is scanned whole. After that each face size has a turn every 0.4 s of the
+// The first frame is scanned whole. After that each face size has a turn in each round of the
 // stream's time, and is scanned only where a face-sized patch has changed since it was last
 // scanned there. The turns are staggered, so that no one frame pays for them all.
 class FaceSearch {
  public:
-  // `min_face_pixels` of 0 means 60, or a sixteenth of the picture's height if that is more.
-  FaceSearch(const FaceDetector& detector, int min_face_pixels);
+  // For frames of one size. Throws if `least_face` is too small for it.
+  FaceSearch(const FaceModel& model, cv::Size picture, float least_face);
 
   // `known` are the boxes of faces that need no finding. Time must not go back.
   std::vector<Detection> Search(const cv::Mat1b& image, int64_t time_us,
@@ -26,6 +30,11 @@ class FaceSearch {
 
   // Gives every size its turn at the next frame, since a face has just been lost.
   void Hurry() { hurry_ = true; }
+
+  // A face is there that there was no room for. The place is scanned again even if it stays still.
+  void LookAgain(const cv::Rect2f& box);
+
+  float least_face() const { return least_face_; }
 
  private:
   struct Size {
@@ -36,18 +45,17 @@ class FaceSearch {
     cv::Mat1s scanned;
   };
 
-  void Plan(cv::Size picture);
+  cv::Rect CellsOf(cv::Point2f top_left, cv::Point2f bottom_right) const;
   void ScanChanges(const cv::Mat1b& image, const cv::Mat1b& unknown, Size& size,
                    std::vector<Detection>& found) const;
 
-  const FaceDetector& detector_;
-  int min_face_pixels_;
-  cv::Size picture_;
-  float cell_pixels_ = 1;
+  const FaceModel* model_;
+  float least_face_;
+  float cell_pixels_;
   cv::Mat1b thumbnail_;
   std::vector<Size> sizes_;
   int64_t last_tick_ = 0;
-  bool hurry_ = false;
+  bool hurry_ = true;
 };
 
 }  // namespace mien

@@ -61,14 +61,4 @@ Shape Mirrored(const Shape& shape, int picture_width) {
   return mirrored;
 }
 
-float EyeOpening(const Shape& shape) {
-  double opening = 0;
-  for (const int eye : {36, 42}) {
-    const cv::Point2f across = shape[eye + 3] - shape[eye];
-    const cv::Point2f gap = shape[eye + 4] + shape[eye + 5] - shape[eye + 1] - shape[eye + 2];
-    opening += across.cross(gap) / across.ddot(across) / 4;
-  }
-  return static_cast<float>(opening);
-}
-
 }  // namespace mien

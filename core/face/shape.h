@@ -24,6 +24,10 @@ struct Similarity {
            shift;
   }
   Shape operator()(Shape shape) const;
+  // `first`, and then this.
+  Similarity operator*(const Similarity& first) const {
+    return {factor * first.factor, (*this)(first.shift)};
+  }
   Similarity Inverse() const;
   cv::Matx23f Matrix() const;
 
@@ -38,8 +42,5 @@ cv::Point2f Centroid(std::span<const cv::Point2f> points);
 
 // The shape as it is in the mirrored picture, where left and right landmarks trade places.
 Shape Mirrored(const Shape& shape, int picture_width);
-
-// The gap between the lids over the width of the eye, averaged over both eyes.
-float EyeOpening(const Shape& shape);
 
 }  // namespace mien

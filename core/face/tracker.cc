@@ -6,44 +6,37 @@
 namespace mien {
 namespace {
 
-constexpr int64_t kMemoryMicroseconds = 10'000'000;
-constexpr int64_t kRetryMicroseconds = 90'000;
-constexpr int64_t kHurryMicroseconds = 500'000;
-// Below these resemblances two fits are of different people. From one frame to the next a face
-// keeps 0.88 or more, and two people in one studio reach about 0.7. Given time, pose and expression
-// change a face as much, so then the benefit of the doubt goes to whoever was there before.
-constexpr float kSameAtOnce = 0.75F;
-constexpr float kSameLater = 0.45F;
-constexpr float kSameAfterAnother = 0.65F;
-constexpr float kLaterMicroseconds = 500'000;
-
-bool ShareAFace(const cv::Rect2f& a, const cv::Rect2f& b) {
-  return (a & b).area() > 0.5F * std::min(a.area(), b.area());
+bool ShareAFace(const cv::Rect2f& a, const cv::Rect2f& b, const Rules& rules) {
+  return (a & b).area() > rules.same_place * std::min(a.area(), b.area());
 }
 
-// Each of the three signs alone lets in some look-alikes, dogs for one. Together they turn away
-// about one in 200 of the true faces that the detector finds.
-bool IsNewFace(const Detection& detection, const FaceFit& fit) {
-  constexpr float kUsualDistance = 0.4F;
-  const float evidence =
-      fit.log_odds + 8 * detection.score - 56 * (std::sqrt(fit.strangeness) - kUsualDistance);
-  return fit.is_face() && evidence > 1 && ShareAFace(fit.box, detection.box);
+cv::Rect2f Stretched(const cv::Rect2f& box, cv::Point2f by) {
+  return {box.x * by.x, box.y * by.y, box.width * by.x, box.height * by.y};
 }
 
 }  // namespace
 
+std::optional<FaceFit> ConfirmFace(const FaceModel& model, const cv::Mat1b& image,
+                                   const Detection& candidate) {
+  const Rules& rules = model.rules;
+  FaceFit fit =
+      model.network.Fit(image, candidate.image_from_face, rules.settled_when_found, rules);
+  if (!fit.is_face() || !ShareAFace(fit.box, candidate.Box(), rules) ||
+      fit.log_odds + rules.detector_weight * candidate.log_odds < rules.new_face_log_odds) {
+    return std::nullopt;
+  }
+  return fit;
+}
+
 // The work of one frame.
 class FaceTracker::Pass {
  public:
-  Pass(FaceTracker& tracker, const cv::Mat1b& image, int64_t time_us, const SightingHandler& handle,
-       AlignedFace& aligned)
+  Pass(FaceTracker& tracker, const cv::Mat1b& image, int64_t time_us)
       : tracker_(tracker),
-        model_(tracker.model_.landmarks),
+        rules_(tracker.model_.rules),
         tracks_(tracker.tracks_),
         image_(image),
-        time_us_(time_us),
-        handle_(handle),
-        aligned_(aligned) {}
+        time_us_(time_us) {}
 
   // Returns whether a face was lost.
   bool FollowFacesInView() {
@@ -53,49 +46,74 @@ class FaceTracker::Pass {
     }
     bool lost = false;
     for (const size_t i : in_view) {
-      if (!tracks_[i].in_view && !Follow(i)) lost = true;
+      if (!tracks_[i].in_view && !Follow(tracks_[i])) lost = true;
     }
+    // Only now, lest one of them take the id of a face that is yet to be followed.
+    for (FaceFit& fit : changed_) Adopt(std::move(fit));
     return lost;
   }
 
   // A face often comes back where it went, from behind a hand or a cup.
   void RetryLostFaces() {
     for (Track& track : tracks_) {
-      if (track.in_view || time_us_ - track.tried_us < kRetryMicroseconds ||
-          IsTaken(track.clear.box)) {
+      if (track.in_view || SecondsSince(track.tried_us) < rules_.retry_seconds ||
+          SecondsSince(track.seen_us) > 10 * rules_.retry_seconds || !FreeRegion(track.last.box)) {
         continue;
       }
       track.tried_us = time_us_;
-      FaceFit fit = TrackFace(model_, image_, track.clear.shape, aligned_);
-      if (fit.can_be_judged() && IsSamePerson(track, fit) && FreeRegion(fit.box) == track.region) {
+      FaceFit fit = FitNear(track.last, rules_.settled_when_followed);
+      if (fit.can_be_judged() && track.appearance.ResemblanceTo(fit, rules_) > rules_.same_person &&
+          FreeRegion(fit.box) == track.region) {
         Report(track, std::move(fit));
       }
     }
   }
 
   void FindNewFaces() {
-    if (IsFull()) return;
-    for (const Detection& detection : tracker_.search_.Search(image_, time_us_, boxes_)) {
-      if (!FreeRegion(detection.box)) continue;
-      FaceFit fit = AcquireFace(model_, image_, model_.ShapeInBox(detection.box), aligned_);
-      if (IsNewFace(detection, fit)) Adopt(std::move(fit));
+    FaceSearch& search = *tracker_.search_;
+    std::vector<cv::Rect2f> known;
+    for (const Track& track : tracks_) {
+      if (track.in_view) known.push_back(track.last.box);
+    }
+    for (const Detection& candidate : search.Search(image_, time_us_, known)) {
+      const cv::Rect2f box = candidate.Box();
+      if (IsTaken(box) || !IsWanted(box)) continue;
+      Track* rival = FreeRegion(box) ? nullptr : SmallestRival(box);
+      if (rival != nullptr && box.width < rules_.takeover * rival->last.width()) {
+        search.LookAgain(box);
+        continue;
+      }
+      std::optional<FaceFit> fit = ConfirmFace(tracker_.model_, image_, candidate);
+      if (!fit || IsTaken(fit->box) || IsTooSmall(*fit) || !IsWanted(fit->box)) continue;
+      if (rival != nullptr) {
+        rival->in_view = false;
+        search.LookAgain(rival->last.box);
+      }
+      Adopt(std::move(*fit));
     }
   }
 
  private:
-  bool Follow(size_t index) {
-    Track& track = tracks_[index];
-    FaceFit fit = TrackFace(model_, image_, track.last.shape, aligned_);
-    if (!fit.is_face() || !ShareAFace(fit.box, track.last.box) ||
-        Resemblance(track.last.appearance, fit.appearance) < kSameAtOnce) {
-      // A jump or a cut.
-      const Similarity pose = Similarity::Fit(model_.mean, track.last.shape);
-      fit = AcquireFace(model_, image_, pose(model_.mean), aligned_);
-      if (!fit.can_be_judged() || !ShareAFace(fit.box, track.last.box)) return false;
-      if (!IsSamePerson(track, fit)) {
-        Adopt(std::move(fit));
-        return false;
-      }
+  float SecondsSince(int64_t time_us) const {
+    return static_cast<float>(time_us_ - time_us) / 1e6F;
+  }
+
+  FaceFit FitNear(const FaceFit& before, float settled) const {
+    return tracker_.model_.network.Fit(image_, before.image_from_face, settled, rules_);
+  }
+
+  bool Follow(Track& track) {
+    FaceFit fit = FitNear(track.last, rules_.settled_when_followed);
+    if (!fit.is_face()) return false;
+    const auto is_familiar = [&] {
+      return track.appearance.ResemblanceTo(fit, rules_) > rules_.same_person;
+    };
+    if (!is_familiar()) fit = FitNear(fit, rules_.settled_when_found);
+    if (!fit.is_face()) return false;
+    if (!is_familiar() || !ShareAFace(fit.box, track.last.box, rules_) ||
+        track.appearance.HasFaded(fit, time_us_, rules_)) {
+      changed_.push_back(std::move(fit));
+      return false;
     }
     if (FreeRegion(fit.box) != track.region) return false;
     Report(track, std::move(fit));
@@ -107,106 +125,129 @@ class FaceTracker::Pass {
     const std::optional<int> region = FreeRegion(fit.box);
     if (!region) return;
     Track* best = nullptr;
-    float best_resemblance = 0;
+    float best_resemblance = rules_.same_person;
     for (Track& track : tracks_) {
-      if (track.in_view || cv::norm(Centre(track.last.box) - Centre(fit.box)) > 2 * fit.box.width) {
+      if (track.in_view || cv::norm(Centre(track.last.box) - Centre(fit.box)) >
+                               rules_.return_distance * fit.width()) {
         continue;
       }
-      const float resemblance = ResemblanceTo(track, fit);
-      if (resemblance > std::max(best_resemblance, LeastResemblance(track))) {
+      if (const float resemblance = track.appearance.ResemblanceTo(fit, rules_);
+          resemblance > best_resemblance) {
         best_resemblance = resemblance;
         best = &track;
       }
     }
-    if (best == nullptr)
-      best = &tracks_.emplace_back(Track{.id = tracker_.next_id_++, .clear = fit});
-    for (Track& track : tracks_) {
-      if (!track.in_view && ShareAFace(track.last.box, fit.box)) track.replaced = true;
-    }
+    if (best == nullptr) best = &tracks_.emplace_back(Track{.id = tracker_.next_id_++});
     best->region = *region;
     Report(*best, std::move(fit));
   }
 
-  void Report(Track& track, FaceFit fit) {
+  void Report(Track& track, FaceFit fit) const {
+    track.appearance.Learn(fit, time_us_, rules_);
     track.in_view = true;
-    track.replaced = false;
     track.seen_us = time_us_;
-    if (fit.confidence >= std::min(track.clear.confidence, 0.9F)) track.clear = fit;
     track.last = std::move(fit);
-    boxes_.push_back(track.last.box);
-    regions_taken_.push_back(track.region);
-    handle_({track.id, track.region, track.last, aligned_});
   }
 
-  static float ResemblanceTo(const Track& track, const FaceFit& fit) {
-    return std::max(Resemblance(track.clear.appearance, fit.appearance),
-                    Resemblance(track.last.appearance, fit.appearance));
-  }
-
-  float LeastResemblance(const Track& track) const {
-    const float later = static_cast<float>(time_us_ - track.seen_us) / kLaterMicroseconds;
-    return std::lerp(kSameAtOnce, track.replaced ? kSameAfterAnother : kSameLater,
-                     std::min(1.0F, later * later));
-  }
-
-  bool IsSamePerson(const Track& track, const FaceFit& fit) const {
-    return ResemblanceTo(track, fit) > LeastResemblance(track);
+  bool IsTooSmall(const FaceFit& fit) {
+    if (fit.width() >= rules_.size_tolerance * tracker_.least_face()) return false;
+    tracker_.widest_too_small_ = std::max(tracker_.widest_too_small_, fit.width());
+    return true;
   }
 
   bool IsTaken(const cv::Rect2f& box) const {
-    return std::ranges::any_of(boxes_,
-                               [&](const cv::Rect2f& face) { return ShareAFace(face, box); });
+    return std::ranges::any_of(tracks_, [&](const Track& track) {
+      return track.in_view && ShareAFace(track.last.box, box, rules_);
+    });
   }
 
-  bool IsFull() const {
-    const TrackerOptions& options = tracker_.options_;
-    return std::ssize(boxes_) >= options.max_faces ||
-           (!options.regions.empty() && boxes_.size() >= options.regions.size());
+  bool IsWanted(const cv::Rect2f& box) const {
+    const std::vector<cv::Rect2f>& regions = tracker_.options_.regions;
+    return regions.empty() || std::ranges::any_of(regions, [&](const cv::Rect2f& region) {
+             return region.contains(Centre(box));
+           });
   }
 
   // The region that a face in `box` would be reported in, if there is room for it.
   std::optional<int> FreeRegion(const cv::Rect2f& box) const {
-    if (IsFull() || IsTaken(box)) return std::nullopt;
-    const std::vector<cv::Rect2f>& regions = tracker_.options_.regions;
-    if (regions.empty()) return 0;
-    for (int i = 0; i < std::ssize(regions); ++i) {
-      if (regions[i].contains(Centre(box)) && std::ranges::count(regions_taken_, i) == 0) return i;
+    const TrackerOptions& options = tracker_.options_;
+    if (std::ranges::count(tracks_, true, &Track::in_view) >= options.max_faces || IsTaken(box))
+      return std::nullopt;
+    if (options.regions.empty()) return 0;
+    for (int i = 0; i < std::ssize(options.regions); ++i) {
+      const auto holds_it = [i](const Track& track) { return track.in_view && track.region == i; };
+      if (options.regions[i].contains(Centre(box)) && std::ranges::none_of(tracks_, holds_it))
+        return i;
     }
     return std::nullopt;
   }
 
+  // The smallest face whose going would make room for one in `box`.
+  Track* SmallestRival(const cv::Rect2f& box) {
+    Track* smallest = nullptr;
+    for (Track& track : tracks_) {
+      if (!std::exchange(track.in_view, false)) continue;
+      if (FreeRegion(box) && (smallest == nullptr || track.last.width() < smallest->last.width()))
+        smallest = &track;
+      track.in_view = true;
+    }
+    return smallest;
+  }
+
   FaceTracker& tracker_;
-  const LandmarkModel& model_;
+  const Rules& rules_;
   std::vector<Track>& tracks_;
   const cv::Mat1b& image_;
   int64_t time_us_;
-  const SightingHandler& handle_;
-  AlignedFace& aligned_;
-  std::vector<cv::Rect2f> boxes_;
-  std::vector<int> regions_taken_;
+  // Faces that are where a track was, and may be someone else's.
+  std::vector<FaceFit> changed_;
 };
 
 FaceTracker::FaceTracker(const FaceModel& model, TrackerOptions options)
-    : model_(model),
-      options_(std::move(options)),
-      search_(model.detector, options_.min_face_pixels) {}
+    : model_(model), options_(std::move(options)) {}
 
-void FaceTracker::Update(const cv::Mat1b& image, int64_t time_us, const SightingHandler& handle) {
-  // Shared by all the streams that a thread serves, so that it stays in that core's cache.
-  thread_local AlignedFace aligned;
+// Browsers and calls change a stream's resolution as they go, and still show the same view.
+void FaceTracker::FitToSize(const Frame& frame) {
+  const cv::Size2f before = pixels_.empty() ? frame.size() : pixels_;
+  const cv::Size2f now = frame.pixels.size();
+  search_ = FaceSearch(model_, frame.pixels.size(),
+                       LeastFacePixels(frame.size(), options_.min_face_pixels) /
+                           static_cast<float>(frame.reduction));
+  pixels_ = frame.pixels.size();
+  const cv::Point2f growth(now.width / before.width, now.height / before.height);
+  for (cv::Rect2f& region : options_.regions) region = Stretched(region, growth);
+  for (Track& track : tracks_) {
+    Similarity& place = track.last.image_from_face;
+    place = {place.factor * std::sqrt(growth.x * growth.y),
+             {place.shift.x * growth.x, place.shift.y * growth.y}};
+    track.last.box = Stretched(track.last.box, growth);
+  }
+}
+
+std::vector<Sighting> FaceTracker::Update(const Frame& frame, int64_t time_us) {
+  const Rules& rules = model_.rules;
+  if (frame.pixels.size() != pixels_ || !search_) FitToSize(frame);
+  widest_too_small_ = 0;
   std::erase_if(tracks_, [&](const Track& track) {
-    return !track.in_view && time_us - track.seen_us > kMemoryMicroseconds;
+    return !track.in_view && time_us - track.seen_us > std::llround(rules.memory_seconds * 1e6);
   });
   while (std::ssize(tracks_) > ptrdiff_t{2} * kDefaultMaxFaces + options_.max_faces) {
     tracks_.erase(std::ranges::min_element(tracks_, {}, &Track::seen_us));
   }
-  Pass pass(*this, image, time_us, handle, aligned);
-  if (pass.FollowFacesInView() && (!hurried_us_ || time_us - *hurried_us_ >= kHurryMicroseconds)) {
-    search_.Hurry();
+  const cv::Mat1b image = frame.pixels;
+  Pass pass(*this, image, time_us);
+  if (pass.FollowFacesInView() &&
+      (!hurried_us_ || time_us - *hurried_us_ >= std::llround(rules.search_round_seconds * 1e6))) {
+    search_->Hurry();
     hurried_us_ = time_us;
   }
   pass.RetryLostFaces();
   pass.FindNewFaces();
+  std::vector<Sighting> sightings;
+  for (const Track& track : tracks_) {
+    if (track.in_view) sightings.push_back({track.id, track.region, track.last});
+  }
+  return sightings;
 }
 
 }  // namespace mien

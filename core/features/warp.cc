@@ -78,9 +78,8 @@ void SampleBilinear(const cv::Mat1b& image, const cv::Matx23f& map, cv::Mat1b& o
         const auto top = hn::MulAdd(x, hn::Sub(top_right, top_left), top_left);
         const auto low = hn::MulAdd(x, hn::Sub(low_right, low_left), low_left);
         const auto value = hn::MulAdd(hn::Load(d, down.data() + i), hn::Sub(low, top), top);
-        const auto rounded =
-            hn::BitCast(hn::RebindToUnsigned<Floats>(), hn::Add(value, hn::Set(d, 8388608.0F)));
-        hn::StoreU(hn::TruncateTo(bytes, rounded), bytes, blended.data() + i);
+        // Not TruncateTo, which Highway 1.0.3 gets wrong on CPUs with VNNI.
+        hn::StoreU(hn::DemoteTo(bytes, hn::NearestInt(value)), bytes, blended.data() + i);
       }
       std::copy_n(blended.data(), count, out[row] + first);
     }

@@ -11,8 +11,13 @@ namespace {
 constexpr const char* kMagic = "MIEN";
 
 Matrix LoadMatrix(const stored::Matrix& message) {
-  const cv::Mat1f values = Load(message);
-  return Eigen::Map<const Matrix>(values[0], values.rows, values.cols);
+  if (message.values().empty() || uint64_t{message.rows()} * message.columns() !=
+                                      static_cast<uint64_t>(message.values_size())) {
+    throw Error("a {}x{} matrix has {} values", message.rows(), message.columns(),
+                message.values_size());
+  }
+  return Eigen::Map<const Matrix>(Finite(message.values()).data(), message.rows(),
+                                  message.columns());
 }
 
 RowVector LoadVector(const google::protobuf::RepeatedField<float>& field) {
@@ -20,9 +25,9 @@ RowVector LoadVector(const google::protobuf::RepeatedField<float>& field) {
 }
 
 void StoreMatrix(const Matrix& matrix, stored::Matrix* message) {
-  Store(cv::Mat1f(static_cast<int>(matrix.rows()), static_cast<int>(matrix.cols()),
-                  const_cast<float*>(matrix.data())),
-        message);
+  message->set_rows(matrix.rows());
+  message->set_columns(matrix.cols());
+  message->mutable_values()->Assign(matrix.data(), matrix.data() + matrix.size());
 }
 
 Projection::Step LoadStep(const stored::Projection& message) {
@@ -88,7 +93,12 @@ int StoreProjection(const Projection& projection, std::map<const Projection*, in
   return indices[&projection];
 }
 
-FeatureBlock LoadBlock(const stored::FeatureBlock& message) {
+FeatureBlock LoadBlock(const stored::FeatureBlock& message, const FaceNetwork& network) {
+  const auto unit = static_cast<int>(message.action_unit());
+  if (message.kind() == stored::FEATURE_KIND_NETWORK_SCORE &&
+      std::ranges::count(network.action_units, unit) == 0) {
+    throw Error("its face network has no score for {}", ActionUnitCode(unit));
+  }
   if (message.kind() == stored::FEATURE_KIND_UNSPECIFIED ||
       !stored::FeatureKind_IsValid(message.kind()) || message.from() >= kLandmarks ||
       message.to() >= kLandmarks) {
@@ -96,7 +106,8 @@ FeatureBlock LoadBlock(const stored::FeatureBlock& message) {
   }
   return {
       static_cast<FeatureKind>(message.kind()),
-      {static_cast<int>(message.from()), static_cast<int>(message.to()), Finite(message.along())}};
+      {static_cast<int>(message.from()), static_cast<int>(message.to()), Finite(message.along())},
+      unit};
 }
 
 ActionUnit LoadActionUnit(const stored::ActionUnit& message) {
@@ -133,15 +144,23 @@ void StoreActionUnit(const ActionUnit& unit, stored::ActionUnit& message) {
   accuracy.set_negatives(unit.accuracy.negatives);
 }
 
-Bundle LoadContents(const stored::Contents& contents) {
+// Its classifiers are kept, with the crop that their features are taken from.
+FaceModel FacesForFormat1(const stored::Contents& contents) {
+  FaceModel faces = ParseBundle(BuiltInBundle()).faces;
+  faces.alignment = LoadAlignment(contents.alignment());
+  return faces;
+}
+
+Bundle LoadContents(const stored::Contents& contents, uint32_t format) {
   constexpr int kMostParts = 2000;
   if (std::max(contents.features_size(), contents.projections_size()) > kMostParts) {
     throw LimitError("it has more than {} feature blocks or projections", kMostParts);
   }
-  Bundle bundle{.faces = {FaceDetector(contents.detector()), Load(contents.landmarks())},
+  Bundle bundle{.faces = format == 1 ? FacesForFormat1(contents) : LoadFaces(contents),
                 .description = contents.description(),
                 .recipe = contents.recipe()};
-  for (const auto& block : contents.features()) bundle.features.push_back(LoadBlock(block));
+  for (const auto& block : contents.features())
+    bundle.features.push_back(LoadBlock(block, bundle.faces.network));
 
   // The features come first, so stored index i is entry i + 1.
   std::vector<std::pair<Projection::Pointer, Index>> outputs = {
@@ -176,14 +195,14 @@ std::string SerializeBundle(const Bundle& bundle) {
   stored::Contents contents;
   contents.set_description(bundle.description);
   contents.set_recipe(bundle.recipe);
-  contents.set_detector(bundle.faces.detector.serialized());
-  Store(bundle.faces.landmarks, contents.mutable_landmarks());
+  StoreFaces(bundle.faces, contents);
   for (const FeatureBlock& block : bundle.features) {
     stored::FeatureBlock& message = *contents.add_features();
     message.set_kind(static_cast<stored::FeatureKind>(block.kind));
     message.set_from(block.point.from);
     message.set_to(block.point.to);
     message.set_along(block.point.along);
+    message.set_action_unit(block.action_unit);
   }
   std::map<const Projection*, int> indices;
   for (size_t i = 0; i < bundle.action_units.size(); ++i) {
@@ -220,7 +239,7 @@ Bundle ParseBundle(std::string_view bytes) {
   }
   stored::Contents contents;
   if (!contents.ParseFromString(file.contents())) throw Error("its contents are malformed");
-  Bundle bundle = LoadContents(contents);
+  Bundle bundle = LoadContents(contents, file.format_version());
   bundle.checksum = file.checksum();
   return bundle;
 }

@@ -6,13 +6,12 @@
 
 #include "core/base/files.h"
 #include "core/face/face_features.h"
-#include "core/face/tracker.h"
 #include "core/model/action_unit.h"
 #include "core/model/scorer.h"
 
 namespace mien {
 
-inline constexpr int kBundleFormatVersion = 1;
+inline constexpr int kBundleFormatVersion = 2;
 
 // What a .mien file holds. bundle.proto is the format.
 struct Bundle {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/base/error.h"
-#include "core/face/landmark_model.h"
+#include "core/face/face_model.h"
 #include "mien/v1/bundle.pb.h"
 
 namespace mien {
@@ -29,11 +29,11 @@ void Store(const Range& values, Field* field) {
   field->Assign(values.begin(), values.end());
 }
 
-// A cv::Mat1f is the neutral form; it can wrap an Eigen matrix and be mapped by one.
-cv::Mat1f Load(const stored::Matrix& message);
-void Store(const cv::Mat1f& matrix, stored::Matrix* message);
+FaceModel LoadFaces(const stored::Contents& contents);
+Alignment LoadAlignment(const stored::Alignment& message);
+void StoreFaces(const FaceModel& faces, stored::Contents& contents);
 
-LandmarkModel Load(const stored::LandmarkModel& message);
-void Store(const LandmarkModel& model, stored::LandmarkModel* message);
+// The file of the default bundle that this Mien was built with.
+std::string_view BuiltInBundle();
 
 }  // namespace mien

@@ -6,7 +6,6 @@
 
 #include "core/base/files.h"
 #include "core/face/face_features.h"
-#include "core/face/tracker.h"
 #include "core/model/action_unit.h"
 
 namespace mien {
@@ -25,7 +24,7 @@ class Model {
   Model(std::string name, Bundle bundle);
 
   // One for each of action_units().
-  std::vector<float> LogOdds(const AlignedFace& face) const;
+  std::vector<float> LogOdds(const cv::Mat1b& image, const FaceFit& fit) const;
 
   const std::string& name() const { return name_; }
   const std::string& checksum() const { return checksum_; }
@@ -43,8 +42,10 @@ class Model {
   std::shared_ptr<const Scorer> scorer_;
 };
 
-// share/mien/models beside the running program's folder, in the build tree and once installed.
+// share/mien/models beside the folder of the program or Python module that holds the engine.
 Path DefaultModelFolder();
 Path DefaultBundlePath();
+// The file that a user means: this path, or else the model of this name in the default folder.
+Path FindModelFile(const std::string& model);
 
 }  // namespace mien

@@ -19,6 +19,11 @@ struct Selection {
   };
   auto operator<=>(const Selection&) const = default;
   Index size() const;
+  // Joins it to the last range if they touch.
+  void Append(Range range) {
+    if (ranges.empty() || ranges.back().end != range.begin) return ranges.push_back(range);
+    ranges.back().end = range.end;
+  }
   // Copies the selected values of one sample.
   void Copy(const float* from, float* to) const;
 

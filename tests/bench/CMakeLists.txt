@@ -1,9 +1,10 @@
 find_package(benchmark REQUIRED)
+find_library(DLIB_LIBRARY libdlib.a REQUIRED)
 
 mien_program(stock_baseline
   SOURCES stock_baseline.cc
   PRIVATE mien_demux opencv_features2d ${DLIB_LIBRARY} PkgConfig::openblas)
-# As Mien's own use of dlib is compiled.
+# dlib's loops are written for the vectoriser.
 target_compile_options(stock_baseline PRIVATE -O3)
 
 mien_program(stage_benchmarks

@@ -15,18 +15,14 @@ namespace {
 struct StageInputs {
   StageInputs() {
     cv::setNumThreads(0);
-    FaceTracker(model.faces(), {}).Update(picture, 0, [this](const Sighting& face) {
-      shape = face.fit.shape;
-    });
-    TrackFace(landmarks, picture, shape, aligned);
+    fit = FaceTracker(faces, {}).Update({picture}, 0).at(0).fit;
   }
 
   const Model& model = *DefaultModel();
-  const LandmarkModel& landmarks = model.faces().landmarks;
+  const FaceModel& faces = model.faces();
   cv::Mat1b picture = Scene({{}});
   std::string jpeg = EncodeJpeg(picture, 85);
-  Shape shape;
-  AlignedFace aligned;
+  FaceFit fit;
   Analyzer analyzer{DefaultModel(), {}};
   int64_t time_us = 0;
 };
@@ -39,18 +35,14 @@ void Stage(benchmark::State& state, void (*run)(StageInputs&)) {
 BENCHMARK_CAPTURE(Stage, read_model, [](StageInputs&) { Model::Read(DefaultBundlePath()); });
 BENCHMARK_CAPTURE(Stage, decode_jpeg, [](StageInputs& in) { DecodePicture(in.jpeg); });
 BENCHMARK_CAPTURE(Stage, search_whole_frame, [](StageInputs& in) {
-  FaceSearch(in.model.faces().detector, 0).Search(in.picture, 0, {});
+  FaceSearch(in.faces, in.picture.size(), LeastFacePixels(in.picture.size(), 0))
+      .Search(in.picture, 0, {});
 });
-BENCHMARK_CAPTURE(Stage, acquire_face, [](StageInputs& in) {
-  AcquireFace(in.landmarks, in.picture, in.shape, in.aligned);
+BENCHMARK_CAPTURE(Stage, face_network, [](StageInputs& in) {
+  in.faces.network.Fit(in.picture, in.fit.image_from_face, 1, in.faces.rules);
 });
-BENCHMARK_CAPTURE(Stage, track_face, [](StageInputs& in) {
-  TrackFace(in.landmarks, in.picture, in.shape, in.aligned);
-});
-BENCHMARK_CAPTURE(Stage, sift_gradients,
-                  [](StageInputs& in) { in.aligned.sift.Compute(in.aligned.crop); });
 BENCHMARK_CAPTURE(Stage, features_and_scores,
-                  [](StageInputs& in) { in.model.LogOdds(in.aligned); });
+                  [](StageInputs& in) { in.model.LogOdds(in.picture, in.fit); });
 BENCHMARK_CAPTURE(Stage, whole_frame,
                   [](StageInputs& in) { in.analyzer.Analyze({in.picture, in.time_us += 33'333}); });
 

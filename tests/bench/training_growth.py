@@ -56,14 +56,14 @@ def write_bp4d(frames: int, picture: Path, folder: Path) -> Path:
 
 def commands(labels: Path, times: int, folder: Path) -> dict[str, Command]:
     folder.mkdir()
-    manifest, marks = (repeat_table(labels / name, times, folder) for name in ("train.csv", "landmarks.csv"))
+    manifest = repeat_table(labels / "train.csv", times, folder)
     numbers = write_numbers(TABLE_ROWS * times, folder / "numbers.csv")
     coded = write_bp4d(CODED_FRAMES * times, min(folder.glob("*.jpg")), folder / "bp4d")
     return {
         "fit, 3 AUs": train("fit", manifest, "--aus", "4,12,25", "-o", folder / "m.mien"),
         "evaluate": train("evaluate", BIN / "../share/mien/models/default.mien", manifest),
         "study, 1 AU": train("study", manifest, "--aus", "12", "-o", folder / "study"),
-        "landmarks": train("landmarks", marks, "-o", folder / "marks.mien"),
+        "fit --from": train("fit", manifest, "--from", "default", "-o", folder / "adapted.mien"),
         f"import, {CODED_FRAMES} frames": train("import", "bp4d", coded, "-o", folder / "bp4d.csv"),
     } | {f"reduce {name}, {TABLE_ROWS} x {TABLE_COLUMNS}": train("reduce", "--method", name, "--dims", "10", "--fit", numbers)
          for name in REDUCTIONS[1:]}
@@ -83,7 +83,7 @@ def time_serving(manifest: Path, clip: Path, folder: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("labels", type=Path, help="a folder with train.csv, landmarks.csv and their pictures")
+    parser.add_argument("labels", type=Path, help="a folder with train.csv and its pictures")
     parser.add_argument("clip", type=Path, help="a video with one face")
     parser.add_argument("--skip", nargs="+", default=[], help="commands not to time, or 'serve'")
     arguments = parser.parse_args()

@@ -142,11 +142,6 @@ TEST_P(Features, ProductsMatchOpenCvs) {
     cv::Mat1f product(5, 1);
     Multiply(matrix[0], {vector[0], vector.total()}, {product[0], 5});
     EXPECT_LT(cv::norm(product, matrix * vector), 1e-4);
-    if (size % 32 != 0) continue;
-    product = 0;
-    ByteMatrix::Quantize({matrix[0], matrix.total()}, 5)
-        .Multiply({vector[0], vector.total()}, {product[0], 5});
-    EXPECT_LT(cv::norm(product, matrix * vector, cv::NORM_L2 | cv::NORM_RELATIVE), 0.02);
   }
 }
 

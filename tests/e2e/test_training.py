@@ -16,7 +16,7 @@ def manifest():
 
 def fit(recipe, name="m.mien", flags="", **options):
     Path("r.recipe").write_text(recipe)
-    return train("fit faces.csv --recipe r.recipe -o", name, flags, **options)
+    return train("fit faces.csv --force --recipe r.recipe -o", name, flags, **options)
 
 
 @pytest.mark.parametrize("reduction", "NONE PCA KPCA LLE LPP LDA KDA LSDA".split())
@@ -24,7 +24,7 @@ def test_every_reduction_is_served_alike_folded_or_not(manifest, reduction):
     method = f"method {{ features: [SIFT, GABOR] region: 'lower' reduction: {reduction} dims: 5 neighbours: 30 }}"
     done = fit(method, "apart.mien")
     fit(method + " store_folded: true", "folded.mien")
-    assert "AU01 is left out: it has 0 positives" in done.stderr
+    assert "AU01 is left out of the training: it has 0 positives" in done.stderr
     assert ("features of the training faces" in done.stderr) == (reduction in ("KPCA", "LLE", "KDA"))
     apart, folded = (analyze(ASTRONAUT, HOPPER, "--model", name) for name in ("apart.mien", "folded.mien"))
     assert list(apart.AU12_c) == [1, 0] and apart.AU12_r[0] > 2
@@ -91,6 +91,7 @@ def test_missing_and_faceless_pictures_are_listed(manifest):
     for done in (fit("", code=1), train("evaluate m.mien faces.csv", code=1)):
         assert "22 of 24 rows used" in done.stderr
         assert "line 2, faces/0.png: " in done.stderr and "line 3, faces/1.png: no face" in done.stderr
+    assert table(done).unanswered[0] == 2
 
 
 def test_evaluate_agrees_with_scikit_learn(manifest):
@@ -121,13 +122,51 @@ def test_rows_may_point_into_a_video_and_at_a_face(dyad):
     assert "only 90 frames" in train("evaluate v.mien v.csv", code=1).stderr
 
 
-def test_a_landmark_model_learns_and_carries_a_bundle(manifest):
-    marks = analyze("faces --landmarks").rename(columns={"source": "path"})
-    marks["split"] = ["test"] * 4 + ["train"] * 20
-    marks.to_csv("marks.csv", index=False)
-    held_out = table(train("landmarks marks.csv -o marks.mien")).iloc[0]
-    assert held_out.found == 4 and held_out.mean_error < 0.03
-    assert table(fit("", flags="--landmarks marks.mien")).auc[0] == 1
+def test_fit_takes_its_networks_from_any_bundle(manifest):
+    assert table(fit("", flags=f"--landmarks {Path(__file__).parent}/released/format_1.mien")).auc[0] == 1
+
+
+def test_learned_features_and_the_networks_own_score_are_served(manifest):
+    for method in ("features: [LEARNED]", "features: [SIFT, LEARNED] network_share: [0.5, 1]"):
+        assert table(fit(f"method {{ {method} }}")).auc[0] == 1
+        assert list(analyze(ASTRONAUT, HOPPER, "--model m.mien").AU12_c) == [1, 0]
+    manifest.write_text(manifest.read_text().replace("AU12_c,AU12_r", "AU23_c,AU23_r"))
+    assert "no score for AU23" in fit("method { network_share: 0.5 }", code=1).stderr
+
+
+def test_a_fit_near_chance_says_so(manifest):
+    rows = pd.read_csv(manifest).assign(AU12_c=np.arange(24) // 2 % 2).drop(columns="AU12_r")
+    rows.to_csv(manifest, index=False)
+    assert "AU12 is near chance" in fit("").stderr
+
+
+def test_from_keeps_what_it_cannot_better_and_learns_the_rest():
+    rows = pd.read_csv(write_manifest(20))
+    # This lab calls the other face AU25, and codes an AU that the default model lacks.
+    rows.assign(AU25_c=1 - rows.AU12_c, AU23_c=1 - rows.AU12_c).to_csv("faces.csv", index=False)
+    summary = table(train("fit faces.csv --from default -o lab.mien")).set_index("au")
+    assert summary.classifier.to_dict() == {"AU12": "kept", "AU23": "new", "AU25": "refitted"}
+    assert summary.start_auc["AU25"] < 0.5 < summary.auc["AU25"] and np.isnan(summary.start_auc["AU23"])
+    before, after = analyze(ASTRONAUT, HOPPER), analyze(ASTRONAUT, HOPPER, "--model lab.mien")
+    kept = before.columns.drop(before.filter(like="AU25").columns)
+    pd.testing.assert_frame_equal(after[kept], before[kept], atol=1e-4)
+    assert list(after.AU25_c) == list(after.AU23_c) == [0, 1] and after.AU25_r.notna().all()
+    assert table(train("fit faces.csv --from lab.mien -o again.mien")).classifier.eq("kept").all()
+
+
+def test_a_model_is_given_by_name_or_file(manifest):
+    assert train("evaluate default", manifest).stdout == train("evaluate", DEFAULT_BUNDLE, manifest).stdout
+    assert 'no model "other"' in train("fit faces.csv --from other -o m.mien", code=1).stderr
+
+
+def test_fit_replaces_nothing_without_force(manifest):
+    for name, flags in ("m.mien", ""), ("s.csv", "--scores s.csv"):
+        Path(name).write_text("a week's work")
+        assert "--force" in train("fit faces.csv -o m.mien", flags, code=2).stderr
+        assert Path(name).read_text() == "a week's work"
+        Path(name).unlink()
+    Path("link.csv").symlink_to(manifest)
+    assert "replace" in train("fit faces.csv --force -o link.csv", code=2).stderr
 
 
 def test_a_study_of_pictures_gives_recipes_that_fit_takes(manifest):
@@ -135,7 +174,7 @@ def test_a_study_of_pictures_gives_recipes_that_fit_takes(manifest):
     results = pd.read_csv("study/results.csv")
     assert len(results) == 16 and results.winner.sum() == 1 and results.auc.median() == 1
     for recipe in ("winners", "winners_folded"):
-        assert table(train(f"fit faces.csv --recipe study/{recipe}.recipe -o m.mien")).auc[0] == 1
+        assert table(train(f"fit faces.csv --recipe study/{recipe}.recipe -o m.mien --force")).auc[0] == 1
 
 
 def write(path, text=None):

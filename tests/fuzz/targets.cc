@@ -152,16 +152,13 @@ std::vector<std::string> BundleSeeds() {
   v1::bundle::Contents contents;
   contents.ParseFromString(file.contents());
 
-  v1::bundle::LandmarkModel& landmarks = *contents.mutable_landmarks();
-  landmarks.clear_mean();
-  landmarks.clear_basis();
-  landmarks.clear_acquiring();
-  landmarks.clear_tracking();
-  landmarks.clear_check();
-  landmarks.clear_mean_appearance();
-  landmarks.clear_pose();
+  contents.clear_seen_pictures();
+  contents.mutable_alignment()->clear_mean();
+  contents.mutable_detector()->clear_layers();
+  contents.mutable_face_network()->clear_layers();
+  contents.mutable_face_network()->clear_mean();
   const std::string whole = contents.SerializeAsString();
-  contents.clear_detector();
+  contents.clear_rules();
   return {contents.SerializeAsString(), whole};
 }
 

@@ -1,4 +1,4 @@
 mien_program(mien-train
-  SOURCES evaluate_command.cc fit_command.cc import_command.cc landmarks_command.cc main.cc
+  SOURCES evaluate_command.cc fit_command.cc import_command.cc main.cc
           reduce_command.cc study_command.cc
-  PRIVATE mien_evaluate mien_import mien_landmarks mien_study)
+  PRIVATE mien_evaluate mien_import mien_study)

@@ -23,6 +23,9 @@ struct TrainingArguments {
 };
 
 struct FitArguments : TrainingArguments {
+  // A model's name or file.
+  std::string from;
+  bool force = false;
   Path scores;
   std::vector<std::string> group_by;
 };
@@ -38,7 +41,8 @@ struct StudyArguments : TrainingArguments {
 };
 
 struct EvaluateArguments {
-  Path bundle;
+  // A name or a file.
+  std::string model;
   Path manifest;
   std::vector<std::string> group_by;
   std::vector<std::string> units;
@@ -66,18 +70,10 @@ struct ReduceArguments {
   bool alternating = false;
 };
 
-struct LandmarksArguments {
-  Path table;
-  Path output;
-  uint64_t seed = 1;
-  int threads = AvailableCores();
-};
-
 void RunFit(const FitArguments& arguments);
 void RunStudyCommand(const StudyArguments& arguments);
 void RunEvaluate(const EvaluateArguments& arguments);
 void RunImport(const ImportArguments& arguments);
 void RunReduce(const ReduceArguments& arguments);
-void RunLandmarks(const LandmarksArguments& arguments);
 
 }  // namespace mien

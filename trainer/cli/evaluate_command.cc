@@ -8,7 +8,7 @@ namespace mien {
 
 void RunEvaluate(const EvaluateArguments& arguments) {
   const std::set<int> units = ParseActionUnits(arguments.units);
-  const Model::Handle model = Model::Read(arguments.bundle);
+  const Model::Handle model = Model::Read(FindModelFile(arguments.model));
   Manifest manifest = ReadManifest(arguments.manifest, {.group_columns = arguments.group_by});
   for (const int unit : units) {
     if (!manifest.units.contains(unit) ||

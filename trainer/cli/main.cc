@@ -3,6 +3,7 @@
 #include "common/add_command.h"
 #include "common/program.h"
 #include "trainer/cli/commands.h"
+#include "trainer/reduce/reductions.h"
 
 namespace mien {
 namespace {
@@ -16,8 +17,9 @@ void AddTrainingFlags(CLI::App& command, TrainingArguments& arguments, const cha
       ->required();
   command.add_option("-o,--output", arguments.output, output)->required();
   command.add_option("--recipe", arguments.recipe, "Features, reductions and their settings");
-  command.add_option("--landmarks", arguments.landmarks,
-                     "Bundle to take the landmark model from. Default: the default bundle");
+  command.add_option(
+      "--landmarks", arguments.landmarks,
+      "Bundle to take the detector and face network from. Default: the default bundle");
   command.add_option("--cache", arguments.cache, "Folder that keeps features for later runs");
   command.add_option("--seed", arguments.seed, "Replaces the recipe's");
   AddList(command, "--aus", arguments.units, "Only these AUs, such as 1,2,12");
@@ -28,6 +30,9 @@ void AddFit(CLI::App& app) {
   auto [command, arguments] =
       AddCommand(app, "fit", "Train a model bundle", "fit faces.csv -o lab.mien", RunFit);
   AddTrainingFlags(command, arguments, "The bundle to write");
+  command.add_option("--from", arguments.from, "Adapt this model, given by name or as a file")
+      ->excludes("--landmarks");
+  command.add_flag("--force", arguments.force, "Replace outputs that exist");
   CLI::Option* scores = command.add_option(
       "--scores", arguments.scores, "Write the table of `evaluate` for the cross-validation");
   AddList(command, "--group-by", arguments.group_by, "Split those scores by a column")
@@ -37,7 +42,7 @@ void AddFit(CLI::App& app) {
 void AddEvaluate(CLI::App& app) {
   auto [command, arguments] = AddCommand(app, "evaluate", "Measure a bundle on labelled faces",
                                          "evaluate lab.mien test.csv --group-by site", RunEvaluate);
-  command.add_option("bundle", arguments.bundle, "The model")->required();
+  command.add_option("model", arguments.model, "Its name or its file")->required();
   command.add_option("manifest", arguments.manifest, "CSV of pictures and their AU labels")
       ->required();
   AddList(command, "--group-by", arguments.group_by, "Also score each value of this column");
@@ -53,11 +58,10 @@ void AddStudy(CLI::App& app) {
   AddTrainingFlags(command, arguments, "Folder for the results; a stopped study goes on there");
   CLI::Option* own =
       command.add_option("--features", arguments.features, "CSV of your own feature vectors");
-  AddList(command, "--feature-sets", arguments.feature_sets, "Default: both")
-      ->check(CLI::IsMember({"sift", "gabor"}))
+  AddList(command, "--feature-sets", arguments.feature_sets, "Default: sift,gabor")
+      ->check(CLI::IsMember({"sift", "gabor", "learned"}))
       ->excludes(own);
-  AddList(command, "--reductions", arguments.reductions,
-          "Default: none,pca,kpca,lle,lpp,lda,kda,lsda");
+  AddList(command, "--reductions", arguments.reductions, ("Default: " + ReductionNames()).c_str());
   CLI::App& split = *command.add_option_group("Split by subject")->require_option(0, 1);
   split
       .add_option("--test-share", arguments.test_share,
@@ -82,8 +86,7 @@ void AddReduce(CLI::App& app) {
   auto [command, arguments] =
       AddCommand(app, "reduce", "Embed the rows of a numeric CSV",
                  "reduce --method lda --dims 2 --fit a.csv --apply b.csv", RunReduce);
-  command.add_option("--method", arguments.method, "none, pca, kpca, lle, lpp, lda, kda or lsda")
-      ->required();
+  command.add_option("--method", arguments.method, "One of " + ReductionNames())->required();
   command
       .add_option("--fit", arguments.fit,
                   "Rows to learn from, with a `label` column for lda, kda and lsda")
@@ -106,25 +109,14 @@ void AddReduce(CLI::App& app) {
       ->check(CLI::Range(10, 20'000));
 }
 
-void AddLandmarks(CLI::App& app) {
-  auto [command, arguments] =
-      AddCommand(app, "landmarks", "Train a landmark model for `fit --landmarks`",
-                 "landmarks landmarks.csv -o tracker.mien", RunLandmarks);
-  command.add_option("table", arguments.table, "CSV of pictures with 68 landmarks and head pose")
-      ->required();
-  command.add_option("-o,--output", arguments.output, "The bundle to write")->required();
-  command.add_option("--seed", arguments.seed, "Default: 1");
-  AddThreads(command, arguments.threads);
-}
-
 }  // namespace
 }  // namespace mien
 
 int main(int argc, char** argv) {
   return mien::RunProgram(
       "mien-train", "Trains and measures Mien's models", argc, argv, [](CLI::App& app) {
-        for (const auto add : {mien::AddFit, mien::AddEvaluate, mien::AddStudy, mien::AddImport,
-                               mien::AddReduce, mien::AddLandmarks}) {
+        for (const auto add :
+             {mien::AddFit, mien::AddEvaluate, mien::AddStudy, mien::AddImport, mien::AddReduce}) {
           add(app);
         }
         app.require_subcommand(1)->footer("Example:\n  mien-train fit faces.csv -o lab.mien");

@@ -3,7 +3,6 @@
 #include <memory>
 
 #include "core/face/face_features.h"
-#include "core/face/tracker.h"
 #include "trainer/data/feature_store.h"
 #include "trainer/data/recordings.h"
 
@@ -16,10 +15,14 @@ struct Dataset {
     // A mirrored or degraded copy, to train on and never to test on.
     bool is_copy = false;
     int64_t record = 0;
+    // Its features come from a network that has learnt from this very picture.
+    bool is_seen = false;
   };
 
   const Manifest::Row& RowOf(int sample) const { return manifest.rows[samples[sample].row]; }
   Selection AllFeatures() const { return {{{0, static_cast<int>(store->columns())}}}; }
+  // Of the faces, not of their copies.
+  size_t CountSeen() const;
   Matrix Read(std::span<const int> indices, const Selection& selection) const;
 
   Manifest manifest;
@@ -47,8 +50,8 @@ struct ExtractionOptions {
   int threads = 1;
 };
 
-// Finds each row's face and describes it, with the code that serves. Throws if there is none at
-// all.
+// Finds each row's face and describes it, with the code that serves. Labels of parts that it finds
+// hidden become unknown. Throws if there is no face at all.
 Dataset ExtractDataset(Manifest manifest, const FaceModel& model, const ExtractionOptions& options,
                        const StoreOptions& store);
 

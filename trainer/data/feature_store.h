@@ -16,7 +16,7 @@ class FeatureStore {
  public:
   struct Record {
     int64_t index = 0;
-    // 0 if the record holds features; otherwise the writer's code for why it does not.
+    // The writer's own code.
     int32_t status = 0;
   };
 

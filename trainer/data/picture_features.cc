@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/parallel.h"
 #include "core/base/sha256.h"
+#include "core/face/tracker.h"
 #include "core/model/bundle.h"
 #include "trainer/data/augment.h"
 #include "trainer/data/dataset.h"
@@ -11,7 +12,30 @@
 namespace mien {
 namespace {
 
-enum FaceStatus : uint8_t { kDescribed, kNotFound, kNotJudged };
+// A record's status is the face's hidden parts, or that there is none.
+constexpr int kAllHidden = (1 << kFaceParts) - 1;
+constexpr int kNotFound = kAllHidden + 1;
+
+void ForgetHiddenLabels(FaceParts hidden, int row, Manifest& manifest) {
+  for (auto& [unit, labels] : manifest.units) {
+    if (!Hides(hidden, unit)) continue;
+    labels.present[row] = kUnknown;
+    if (!labels.intensity.empty()) labels.intensity[row] = NAN;
+  }
+}
+
+// Whether any features are the face network's own. Throws at a score that it does not give.
+bool UsesNetwork(const FeatureLayout& layout, const FaceNetwork& network) {
+  for (const FeatureBlock& block : layout) {
+    if (block.kind == FeatureKind::kNetworkScore &&
+        std::ranges::count(network.action_units, block.action_unit) == 0) {
+      throw Error("the face network has no score for {}, so network_share cannot be used for it",
+                  ActionUnitCode(block.action_unit));
+    }
+  }
+  return std::ranges::any_of(
+      layout, [](const FeatureBlock& block) { return block.kind >= FeatureKind::kLearned; });
+}
 
 // Fills the store with every copy of every row that it lacks.
 class Extractor {
@@ -33,6 +57,8 @@ class Extractor {
                               IsDegraded(copy) ? fmt::format("{}/{}", options_.seed, copy) : ""));
   }
 
+  bool IsSeen(int row) const { return model_.HasSeen(contents_[row]); }
+
   void Extract(const Recording& recording, Progress& progress) {
     Recording missing = FindMissing(recording);
     progress.Skip(static_cast<double>(recording.size() - missing.size()));
@@ -42,7 +68,7 @@ class Extractor {
     ReadRecording(dataset_.manifest, missing, dataset_.skipped,
                   [&](const Frame& frame, std::span<const int> rows) {
                     time_us = std::max(time_us, frame.timestamp_us);
-                    DescribeFrame(tracker, frame.pixels, time_us, rows);
+                    DescribeFrame(frame.pixels, tracker.Update(frame, time_us), rows);
                     progress.Advance(static_cast<double>(rows.size()));
                   });
   }
@@ -61,7 +87,7 @@ class Extractor {
     }
     std::erase_if(rows, [&](int row) {
       const std::optional<FeatureStore::Record> plain = dataset_.store->Find(Key(row, 0));
-      if (plain && plain->status != kDescribed) return true;
+      if (plain && plain->status >= kAllHidden) return true;
       return std::ranges::all_of(Sequence(copies()), [&](int copy) {
         return dataset_.store->Find(Key(row, copy)).has_value();
       });
@@ -69,31 +95,21 @@ class Extractor {
     return rows;
   }
 
-  void DescribeFrame(FaceTracker& tracker, const cv::Mat1b& image, int64_t time_us,
+  void DescribeFrame(const cv::Mat1b& image, const std::vector<Sighting>& faces,
                      std::span<const int> rows) {
-    std::vector<FaceFit> fits;
     std::vector<cv::Rect2f> boxes;
-    std::vector<std::vector<float>> features;
-    tracker.Update(image, time_us, [&](const Sighting& sighting) {
-      if (rows.empty()) return;
-      fits.push_back(sighting.fit);
-      boxes.push_back(sighting.fit.box);
-      features.push_back(Describe(sighting.aligned));
-    });
+    boxes.reserve(faces.size());
+    for (const Sighting& face : faces) boxes.push_back(face.fit.box);
     for (const int row : rows) {
-      const std::optional<size_t> face = ChooseFace(dataset_.manifest.rows[row], boxes);
-      if (!face || !fits[*face].can_be_judged()) {
-        Keep(Key(row, 0), face ? kNotJudged : kNotFound,
-             std::vector<float>(dataset_.store->columns()));
-        continue;
-      }
-      Keep(Key(row, 0), kDescribed, features[*face]);
-      if (copies() > 1) DescribeCopies(row, CutOut(image, fits[*face].shape));
+      const std::optional<size_t> chosen = ChooseFace(dataset_.manifest.rows[row], boxes);
+      const FaceFit* fit = chosen ? &faces[*chosen].fit : nullptr;
+      Keep(Key(row, 0), image, fit);
+      if (fit != nullptr && fit->can_be_judged() && copies() > 1)
+        DescribeCopies(row, CutOut(image, fit->shape));
     }
   }
 
   void DescribeCopies(int row, const FacePicture& original) {
-    thread_local AlignedFace aligned;
     for (int copy = 1; copy < copies(); ++copy) {
       const std::string key = Key(row, copy);
       cv::RNG rng = MakeRng(options_.seed, std::stoull(key.substr(0, 15), nullptr, 16));
@@ -102,19 +118,18 @@ class Extractor {
         picture = Degrade(picture, rng);
         picture.shape = Jitter(picture.shape, 2, 0.02F, 0.02F, rng);
       }
-      const FaceFit fit = TrackFace(model_.landmarks, picture.pixels, picture.shape, aligned);
-      Keep(key, fit.can_be_judged() ? kDescribed : kNotJudged, Describe(aligned));
+      const FaceFit fit = model_.network.Fit(picture.pixels, model_.network.PlaceOf(picture.shape),
+                                             model_.rules.settled_when_followed, model_.rules);
+      Keep(key, picture.pixels, &fit);
     }
   }
 
-  std::vector<float> Describe(const AlignedFace& face) const {
+  void Keep(const std::string& key, const cv::Mat1b& image, const FaceFit* fit) const {
+    if (dataset_.store->Find(key)) return;
     std::vector<float> features(dataset_.store->columns());
-    ExtractFeatures(options_.layout, model_.landmarks, face, features);
-    return features;
-  }
-
-  void Keep(const std::string& key, FaceStatus status, const std::vector<float>& features) const {
-    if (!dataset_.store->Find(key)) dataset_.store->Add(key, status, features);
+    if (fit != nullptr) ExtractFeatures(options_.layout, model_, image, *fit, features);
+    dataset_.store->Add(key, fit != nullptr ? static_cast<int>(fit->hidden.to_ulong()) : kNotFound,
+                        features);
   }
 
   Dataset& dataset_;
@@ -129,6 +144,7 @@ class Extractor {
 Dataset ExtractDataset(Manifest manifest, const FaceModel& model, const ExtractionOptions& options,
                        const StoreOptions& store) {
   const std::vector<int> rows = Sequence(manifest.rows.size());
+  const bool uses_network = UsesNetwork(options.layout, model.network);
   std::string identity =
       Sha256(Version() + SerializeBundle({.faces = model, .features = options.layout}));
   Dataset dataset{std::move(manifest), SkippedRows(rows.size()),
@@ -141,12 +157,14 @@ Dataset ExtractDataset(Manifest manifest, const FaceModel& model, const Extracti
                 [&](size_t i) { extractor.Extract(recordings[i], progress); });
   }
   for (const int row : rows) {
+    const bool seen = uses_network && extractor.IsSeen(row);
     for (int copy = 0; copy < extractor.copies() && dataset.skipped.reason(row).empty(); ++copy) {
       const std::string key = extractor.Key(row, copy);
       const auto record =
           dataset.store->Find(key).value_or(FeatureStore::Record{.status = kNotFound});
-      if (record.status == kDescribed) {
-        dataset.samples.push_back({row, copy > 0, record.index});
+      if (record.status < kAllHidden) {
+        if (copy == 0) ForgetHiddenLabels(FaceParts(record.status), row, dataset.manifest);
+        dataset.samples.push_back({row, copy > 0, record.index, seen});
         identity += key;
       } else if (copy == 0) {
         dataset.skipped.NoteUnusable(row,

@@ -13,6 +13,8 @@ namespace {
 struct Scores {
   int positives = 0;
   int negatives = 0;
+  // Labelled, but of a face that was not found or a part that was not judged.
+  int unanswered = 0;
   std::vector<double> aucs;
   // The same less those of the whole set.
   std::vector<double> auc_gaps;
@@ -26,9 +28,13 @@ Scores ScoreUnit(const Manifest& manifest, const UnitLabels& labels,
   std::vector<Outcomes::Sample> samples;
   std::vector<float> truth;
   std::vector<float> predicted;
+  int unanswered = 0;
   for (const int row : rows) {
     const std::optional<ActionUnitResult>& result = results[row];
-    if (!result) continue;
+    if (!result || result->hidden) {
+      unanswered += static_cast<int>(labels.present[row] != kUnknown);
+      continue;
+    }
     if (labels.present[row] != kUnknown) {
       samples.push_back({result->probability, result->present, labels.present[row] == 1,
                          manifest.rows[row].subject});
@@ -40,7 +46,7 @@ Scores ScoreUnit(const Manifest& manifest, const UnitLabels& labels,
   }
   const Outcomes outcomes(std::move(samples));
   const Agreement agreement = CompareIntensities(truth, predicted);
-  Scores scores{outcomes.positives(), outcomes.negatives(), bootstrap.Aucs(outcomes)};
+  Scores scores{outcomes.positives(), outcomes.negatives(), unanswered, bootstrap.Aucs(outcomes)};
   scores.aucs.insert(scores.aucs.begin(), outcomes.Auc());
   scores.others = {outcomes.F1(), outcomes.FalsePositiveRate(), outcomes.CalibrationError(),
                    agreement.icc, agreement.mean_absolute_error};
@@ -58,6 +64,7 @@ Scores Average(const std::map<int, Scores>& units) {
   for (const auto& [number, scores] : units) {
     mean.positives += scores.positives;
     mean.negatives += scores.negatives;
+    mean.unanswered += scores.unanswered;
   }
   return mean;
 }
@@ -73,6 +80,7 @@ void WriteScores(const std::string& group, const std::string& unit, const Scores
   with_interval(scores.aucs, 0.9);
   for (const double value : scores.others) row.Number(value, 4);
   with_interval(scores.auc_gaps, 0.9);
+  row.Integer(scores.unanswered);
 }
 
 }  // namespace
@@ -82,7 +90,7 @@ std::string MakeScoreTable(const Manifest& manifest, const Predictions& predicti
   std::string table;
   CsvRow(table).Names(
       "group,au,positives,negatives,auc,auc_low,auc_high,f1,false_positive_rate,calibration_error,"
-      "icc,intensity_error,auc_gap,auc_gap_low,auc_gap_high");
+      "icc,intensity_error,auc_gap,auc_gap_low,auc_gap_high,unanswered");
   const Bootstrap bootstrap(static_cast<int>(manifest.subjects.size()), 1);
   std::map<int, Scores> whole;
   const auto add_group = [&](const std::string& group, std::span<const int> rows) {

@@ -1,3 +1,4 @@
 mien_library(fit
-  SOURCES bundle_training.cc folds.cc plan.cc recipe.cc regions.cc trials.cc tuning.cc
+  SOURCES adaptation.cc blend.cc bundle_training.cc folds.cc plan.cc recipe.cc regions.cc
+          trials.cc tuning.cc
   PUBLIC mien_data mien_recipe_proto)

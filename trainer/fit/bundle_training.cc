@@ -4,6 +4,7 @@
 #include "common/progress.h"
 #include "core/base/error.h"
 #include "core/base/parallel.h"
+#include "trainer/fit/adaptation.h"
 #include "trainer/learn/sampling.h"
 
 namespace mien {
@@ -40,37 +41,104 @@ Accuracy MeasureAccuracy(const Outcomes& outcomes, const Bootstrap& bootstrap) {
           outcomes.negatives()};
 }
 
+// The face network does better on the pictures that it learnt from than it will on new ones.
+void TestOnUnseenFaces(const Dataset& dataset, std::vector<Split>& folds) {
+  const size_t seen = dataset.CountSeen();
+  if (seen == 0) return;
+  size_t left = 0;
+  for (Split& fold : folds) {
+    const auto is_seen = [&](int sample) { return dataset.samples[sample].is_seen; };
+    std::erase_if(fold.test, is_seen);
+    left += fold.test.size();
+    // Where each face is its own subject, those that are not tested may be learnt from.
+    std::set<int> tested_subjects;
+    for (const int sample : fold.test) tested_subjects.insert(dataset.RowOf(sample).subject);
+    fold.train = Sequence(dataset.samples.size());
+    std::erase_if(fold.train, [&](int sample) {
+      return tested_subjects.contains(dataset.RowOf(sample).subject);
+    });
+  }
+  if (left == 0) {
+    throw Error(
+        "the face network has learnt from all of these pictures, so none is left to set "
+        "thresholds on; add others, or leave LEARNED and network_share out of the recipe");
+  }
+  Say(
+      fmt::format("The face network has learnt from {} of these faces, so thresholds and scores "
+                  "come from the other {}",
+                  seen, left));
+}
+
+Judged BlendWithNetwork(const Dataset& dataset, const FeatureLayout& layout,
+                        const Candidate& candidate, const Judged& own) {
+  const auto& shares = candidate.method.network_share();
+  if (shares.empty()) return own;
+  const Classifier network{Projection::Chain({}, Select(layout, {NetworkScore(candidate.unit)})),
+                           RowVector::Ones(1)};
+  const Judged raw = JudgeAsItIs(dataset, network, own.tuning.unit, own.tuning.samples);
+  return Blend(dataset, own, Recalibrated(dataset, raw),
+               {shares.data(), shares.data() + shares.size()});
+}
+
+void CheckAccuracy(const recipe::Recipe& recipe, const TrainedUnit& trained) {
+  constexpr float kNearChance = 0.6F;
+  const Accuracy& accuracy = trained.accuracy;
+  if (trained.start) return;
+  if (accuracy.auc_low < recipe.min_auc()) {
+    throw Error("its AUC is {:.3f} and may be as low as {:.3f}, under min_auc", accuracy.auc,
+                accuracy.auc_low);
+  }
+  if (accuracy.auc_low < kNearChance) {
+    Say(
+        fmt::format("{} is near chance: its AUC is {:.2f} and may be as low as {:.2f}. Label more "
+                    "faces, or start with --from default",
+                    ActionUnitCode(trained.candidate.unit), accuracy.auc, accuracy.auc_low));
+  }
+}
+
 }  // namespace
 
-std::vector<TrainedUnit> TrainUnits(const Dataset& dataset, const recipe::Recipe& recipe,
-                                    const std::vector<Candidate>& candidates, int threads) {
+std::vector<TrainedUnit> TrainUnits(const Dataset& dataset, const FeatureLayout& layout,
+                                    const recipe::Recipe& recipe,
+                                    const std::vector<Candidate>& candidates, const Bundle* start,
+                                    int threads) {
   const std::vector<int> all = Sequence(dataset.samples.size());
-  const std::vector<Split> folds = SubjectFolds(dataset, all, recipe.folds(), recipe.seed());
+  std::vector<Split> folds = SubjectFolds(dataset, all, recipe.folds(), recipe.seed());
+  if (start == nullptr) {
+    TestOnUnseenFaces(dataset, folds);
+  } else if (const size_t seen = dataset.CountSeen(); seen > 0) {
+    Say(fmt::format("The starting model has learnt from {} of these faces, which flatters it",
+                    seen));
+  }
   std::vector<Split> splits = folds;
   splits.push_back({.train = all});
   const std::vector<std::vector<Trial>> trials =
       RunAll(dataset, candidates, splits, recipe.seed(), threads);
 
   const Bootstrap bootstrap(static_cast<int>(dataset.manifest.subjects.size()), recipe.seed());
+  const std::vector<Classifier> old =
+      start != nullptr ? Widened(*start) : std::vector<Classifier>();
   std::vector<TrainedUnit> units;
   for (size_t i = 0; i < candidates.size(); ++i) {
-    const std::string code = ActionUnitCode(candidates[i].unit);
+    const int number = candidates[i].unit;
+    const std::string code = ActionUnitCode(number);
     const Trial& whole = trials[i].back();
     try {
       if (!whole.failure.empty()) throw Error("{}", whole.failure);
-      Tuning tuning = Tune(dataset, candidates[i].unit, folds, trials[i]);
-      const Accuracy& accuracy = tuning.unit.accuracy = MeasureAccuracy(tuning.outcomes, bootstrap);
-      if (accuracy.auc_low < recipe.min_auc()) {
-        throw Error("its AUC is {:.3f} and may be as low as {:.3f}, under min_auc", accuracy.auc,
-                    accuracy.auc_low);
+      const Tuning tuning = Tune(dataset, number, folds, trials[i]);
+      TrainedUnit trained{candidates[i],
+                          BlendWithNetwork(dataset, layout, candidates[i],
+                                           Calibrated(whole.ClassifierFor(tuning.c), tuning))};
+      for (size_t j = 0; j < old.size(); ++j) {
+        if (start->action_units[j].number == number)
+          Adapt(dataset, old[j], start->action_units[j], bootstrap, trained);
       }
-      Classifier classifier = whole.ClassifierFor(tuning.c);
-      classifier.weights *= tuning.calibration.slope;
-      classifier.bias = tuning.calibration(classifier.bias);
+      trained.accuracy = MeasureAccuracy(trained.judged.tuning.outcomes, bootstrap);
+      CheckAccuracy(recipe, trained);
       if (whole.sampled) Say(fmt::format("{} was fitted on a seeded sample of the rows", code));
-      units.push_back({candidates[i], std::move(tuning), std::move(classifier)});
+      units.push_back(std::move(trained));
     } catch (const Error& error) {
-      Say(fmt::format("{} is left out: {}", code, error.what()));
+      Say(fmt::format("{} is left out of the training: {}", code, error.what()));
     }
   }
   if (units.empty()) throw Error("no AU could be trained");

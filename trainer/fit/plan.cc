@@ -29,22 +29,17 @@ std::string LackOfLabels(const Manifest& manifest, int unit) {
   return {};
 }
 
+}  // namespace
+
 Selection Select(const FeatureLayout& layout, const std::set<FeatureBlock>& wanted) {
   Selection selection;
   int at = 0;
   for (const FeatureBlock& block : layout) {
-    if (wanted.contains(block)) {
-      if (selection.ranges.empty() || selection.ranges.back().end != at) {
-        selection.ranges.push_back({at, at});
-      }
-      selection.ranges.back().end += block.size();
-    }
+    if (wanted.contains(block)) selection.Append({at, at + block.size()});
     at += block.size();
   }
   return selection;
 }
-
-}  // namespace
 
 std::vector<int> ChooseUnits(const recipe::Recipe& recipe, const Manifest& manifest) {
   if (manifest.subjects.size() < 2) {
@@ -63,7 +58,7 @@ std::vector<int> ChooseUnits(const recipe::Recipe& recipe, const Manifest& manif
       if (const std::string lack = LackOfLabels(manifest, unit); lack.empty()) {
         units.insert(unit);
       } else {
-        Say(fmt::format("{} is left out: {}", ActionUnitCode(unit), lack));
+        Say(fmt::format("{} is left out of the training: {}", ActionUnitCode(unit), lack));
       }
     }
   }
@@ -72,12 +67,15 @@ std::vector<int> ChooseUnits(const recipe::Recipe& recipe, const Manifest& manif
 }
 
 ExtractionOptions PlanExtraction(const recipe::Recipe& recipe, std::vector<Candidate>& candidates,
-                                 int threads) {
+                                 int threads, FeatureLayout first) {
   std::set<FeatureBlock> all;
   for (const Candidate& candidate : candidates) {
     all.merge(BlocksFor(recipe, candidate.method, candidate.unit));
+    if (!candidate.method.network_share().empty()) all.insert(NetworkScore(candidate.unit));
   }
-  const FeatureLayout layout(all.begin(), all.end());
+  for (const FeatureBlock& block : first) all.erase(block);
+  FeatureLayout layout = std::move(first);
+  layout.insert(layout.end(), all.begin(), all.end());
   for (Candidate& candidate : candidates) {
     candidate.selection = Select(layout, BlocksFor(recipe, candidate.method, candidate.unit));
   }

@@ -37,6 +37,7 @@ void CheckMethod(const recipe::Method& method) {
   CheckRange("alpha", method.alpha(), 0, 1);
   CheckRange("max_references", method.max_references(), 10, 20'000);
   for (const double c : method.c()) CheckRange("c", c, 1e-6, 1e9);
+  for (const double share : method.network_share()) CheckRange("network_share", share, 0, 1);
 }
 
 void CheckRecipe(const recipe::Recipe& recipe) {
@@ -102,6 +103,7 @@ recipe::Method MethodFor(const recipe::Recipe& recipe, int unit) {
     if (static_cast<int>(listed.number()) != unit) continue;
     if (!listed.method().features().empty()) method.clear_features();
     if (!listed.method().c().empty()) method.clear_c();
+    if (!listed.method().network_share().empty()) method.clear_network_share();
     method.MergeFrom(listed.method());
   }
   if (method.features().empty()) {

@@ -41,8 +41,9 @@ bool IsUpperFace(int unit) { return unit <= 7 || (unit >= 41 && unit <= 46); }
 void AddBlocks(const recipe::Recipe& recipe, const std::string& name, int feature,
                std::set<FeatureBlock>& blocks) {
   const auto kind = static_cast<FeatureKind>(feature);
+  if (kind == FeatureKind::kLearned) blocks.insert({kind});
   for (const recipe::Region& region : recipe.region()) {
-    if (region.name() != name ||
+    if (kind == FeatureKind::kLearned || region.name() != name ||
         (!region.features().empty() && std::ranges::count(region.features(), feature) == 0)) {
       continue;
     }

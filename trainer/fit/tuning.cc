@@ -6,13 +6,6 @@
 namespace mien {
 namespace {
 
-Outcomes OutcomesOf(const Dataset& dataset, const ActionUnit& unit, std::span<const int> samples,
-                    std::span<const float> log_odds) {
-  std::vector<Outcomes::Sample> outcomes;
-  AddOutcomes(dataset, unit, samples, log_odds, outcomes);
-  return Outcomes(std::move(outcomes));
-}
-
 void Calibrate(const Dataset& dataset, Tuning& tuning) {
   const UnitLabels& labels = dataset.manifest.units.at(tuning.unit.number);
   std::vector<int> coded;
@@ -51,23 +44,37 @@ void AddOutcomes(const Dataset& dataset, const ActionUnit& unit, std::span<const
   }
 }
 
+Outcomes OutcomesOf(const Dataset& dataset, const ActionUnit& unit, std::span<const int> samples,
+                    std::span<const float> log_odds) {
+  std::vector<Outcomes::Sample> outcomes;
+  AddOutcomes(dataset, unit, samples, log_odds, outcomes);
+  return Outcomes(std::move(outcomes));
+}
+
 Tuning Tune(const Dataset& dataset, int unit, std::span<const Split> folds,
             std::span<const Trial> trials) {
-  Tuning tuning{.unit = {.number = unit}};
+  std::vector<int> samples;
   std::vector<std::vector<float>> scores;
-  std::string failure = "the folds that could be fitted test no positives or no negatives";
+  std::string failure;
   for (size_t fold = 0; fold < folds.size(); ++fold) {
     const Trial& trial = trials[fold];
     if (!trial.failure.empty()) {
       failure = trial.failure;
       continue;
     }
-    tuning.samples.insert(tuning.samples.end(), folds[fold].test.begin(), folds[fold].test.end());
+    samples.insert(samples.end(), folds[fold].test.begin(), folds[fold].test.end());
     scores.resize(trial.scores.cols());
     for (Index c = 0; c < trial.scores.cols(); ++c) {
       scores[c].insert(scores[c].end(), trial.scores.col(c).begin(), trial.scores.col(c).end());
     }
   }
+  if (scores.empty()) throw Error("{}", failure);
+  return TuneScores(dataset, unit, std::move(samples), std::move(scores));
+}
+
+Tuning TuneScores(const Dataset& dataset, int unit, std::vector<int> samples,
+                  std::vector<std::vector<float>> scores) {
+  Tuning tuning{.unit = {.number = unit}, .samples = std::move(samples)};
   double best = -1;
   for (Index c = 0; c < std::ssize(scores); ++c) {
     if (const double auc = OutcomesOf(dataset, tuning.unit, tuning.samples, scores[c]).Auc();
@@ -76,7 +83,7 @@ Tuning Tune(const Dataset& dataset, int unit, std::span<const Split> folds,
       tuning.c = c;
     }
   }
-  if (best < 0) throw Error("{}", failure);
+  if (best < 0) throw Error("the folds that could be fitted test no positives or no negatives");
   tuning.log_odds = std::move(scores[tuning.c]);
   Calibrate(dataset, tuning);
   tuning.outcomes = OutcomesOf(dataset, tuning.unit, tuning.samples, tuning.log_odds);

@@ -23,6 +23,13 @@ struct Tuning {
 Tuning Tune(const Dataset& dataset, int unit, std::span<const Split> folds,
             std::span<const Trial> trials);
 
+// The same among several scorings of the same samples; `c` tells which was taken.
+Tuning TuneScores(const Dataset& dataset, int unit, std::vector<int> samples,
+                  std::vector<std::vector<float>> scores);
+
+Outcomes OutcomesOf(const Dataset& dataset, const ActionUnit& unit, std::span<const int> samples,
+                    std::span<const float> log_odds);
+
 // Adds the samples that have a label for the unit.
 void AddOutcomes(const Dataset& dataset, const ActionUnit& unit, std::span<const int> samples,
                  std::span<const float> log_odds, std::vector<Outcomes::Sample>& outcomes);
