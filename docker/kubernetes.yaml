@@ -6,6 +6,8 @@ metadata:
 spec:
   # Headless: clients dial dns:///mien:50051 and take turns over the pods.
   clusterIP: None
+  # A full pod is not ready, but still takes single pictures and gives a new client its share.
+  publishNotReadyAddresses: true
   selector: { app: mien }
   ports:
     - { name: grpc, port: 50051 }
@@ -27,14 +29,13 @@ spec:
       enableServiceLinks: false
       containers:
         - name: server
-          image: mien-server:0.2.0
+          # As `docker build -t mien-server` names it. Put a registry's name here for a real cluster.
+          image: mien-server
+          imagePullPolicy: IfNotPresent
           env:
             - { name: MIEN_TLS_CERT, value: /tls/tls.crt }
             - { name: MIEN_TLS_KEY, value: /tls/tls.key }
             - { name: MIEN_TOKEN_FILE, value: /tokens/tokens }
-            # Refuse before overload, so that clients move on to another pod.
-            - { name: MIEN_MAX_STREAMS, value: "40" }
-            - { name: MIEN_MAX_TOTAL_PIXELS, value: "140000000" }
           ports:
             - { name: grpc, containerPort: 50051 }
             - { name: metrics, containerPort: 9464 }
@@ -43,9 +44,10 @@ spec:
           readinessProbe:
             httpGet: { path: /readyz, port: metrics }
             periodSeconds: 2
+          # The server takes its workers and its memory limit from these.
           resources:
-            requests: { cpu: "2", memory: 1Gi }
-            limits: { cpu: "2", memory: 4Gi }
+            requests: { cpu: "2", memory: 2Gi }
+            limits: { cpu: "2", memory: 2Gi }
           securityContext:
             runAsNonRoot: true
             readOnlyRootFilesystem: true

@@ -50,6 +50,19 @@ grpc::ClientContext* Authorize(grpc::ClientContext& context, const std::string& 
   return &context;
 }
 
+// To a proxy, a whole stream is one request's body. Past its limit, nginx answers 413 if it has
+// sent no response yet, and otherwise resets the stream, as it also does when it loses its server.
+grpc::Status ExplainProxy(const grpc::Status& status, size_t bytes_sent) {
+  constexpr size_t kUsualLimit = 1 << 20;
+  const std::string& message = status.error_message();
+  const std::string limit = "limits the size of a request (in nginx, set client_max_body_size 0)";
+  if (message.find("status: 413") != std::string::npos)
+    return {grpc::RESOURCE_EXHAUSTED, "a proxy before the server " + limit};
+  if (message.find("RST_STREAM with error code 2") == std::string::npos || bytes_sent < kUsualLimit)
+    return status;
+  return {status.error_code(), "the stream was reset: a proxy has lost its server, or " + limit};
+}
+
 class RemoteStream : public Stream {
  public:
   RemoteStream(const std::shared_ptr<grpc::Channel>& channel, const std::string& token,
@@ -90,6 +103,7 @@ class RemoteStream : public Stream {
     const bool ended = ended_;
     ++sent_;
     lock.unlock();
+    bytes_sent_ += request.ByteSizeLong();
     if (ended || !call_->Write(request)) ThrowWhyItEnded();
   }
 
@@ -135,7 +149,7 @@ class RemoteStream : public Stream {
 
   void End() {
     if (reader_.joinable()) reader_.join();
-    if (!status_) status_ = call_->Finish();
+    if (!status_) status_ = ExplainProxy(call_->Finish(), bytes_sent_);
     if (failure_) std::rethrow_exception(failure_);
     watch_.Check(*status_);
   }
@@ -154,6 +168,7 @@ class RemoteStream : public Stream {
   v1::StreamInfo info_;
   std::optional<grpc::Status> status_;
   std::exception_ptr failure_;
+  size_t bytes_sent_ = 0;
   std::mutex mutex_;
   std::condition_variable changed_;
   uint64_t sent_ = 0;
@@ -210,8 +225,9 @@ v1::AnalyzeImageResponse Client::AnalyzeImage(std::string picture,
   grpc::ClientContext context;
   v1::AnalyzeImageResponse response;
   const Canceller::Watch watch(canceller_, context);
-  watch.Check(v1::AnalysisService::Stub(channel_).AnalyzeImage(Authorize(context, token_), request,
-                                                               &response));
+  const grpc::Status status = v1::AnalysisService::Stub(channel_).AnalyzeImage(
+      Authorize(context, token_), request, &response);
+  watch.Check(ExplainProxy(status, request.ByteSizeLong()));
   return response;
 }
 

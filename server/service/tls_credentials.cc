@@ -28,8 +28,9 @@ class CertificateFetcher {
     const std::shared_ptr<const TlsFiles> tls = self.access_.tls();
     if (std::exchange(self.given_, tls) == tls) return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_UNCHANGED;
     const grpc_ssl_pem_key_cert_pair pair{tls->key.c_str(), tls->certificate.c_str()};
-    *config = grpc_ssl_server_certificate_config_create(
-        tls->client_ca.empty() ? nullptr : tls->client_ca.c_str(), &pair, 1);
+    // It wants some CA, even if it is not to ask clients for certificates.
+    const std::string& ca = tls->client_ca.empty() ? tls->certificate : tls->client_ca;
+    *config = grpc_ssl_server_certificate_config_create(ca.c_str(), &pair, 1);
     return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_NEW;
   }
 

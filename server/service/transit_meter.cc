@@ -28,11 +28,13 @@ TransitMeter::Reader::Reader(TransitMeter& meter, const std::string& peer, Repor
 TransitMeter::Reader::~Reader() {
   const std::scoped_lock lock(meter_.mutex_);
   connection_->readers.erase(place_);
+  connection_->has_lost_a_call = true;
 }
 
 void TransitMeter::Reader::BeginRead() {
   const std::scoped_lock lock(meter_.mutex_);
   is_reading_ = true;
+  has_shared_ = connection_->readers.size() > 1;
   arrived_bytes_ = reported_bytes_ = 0;
 }
 
@@ -115,13 +117,16 @@ void TransitMeter::Sweep(int port) {
 
 void TransitMeter::Apportion(Connection& connection, int64_t received_bytes,
                              std::vector<Notice>& notices) {
+  constexpr int64_t kWorthRepeating = 16 << 10;
   // A count that has fallen is a new connection's, from the same port.
   const int64_t before = std::exchange(connection.received_bytes, received_bytes);
   const int64_t more = received_bytes - (received_bytes < before ? 0 : before);
   int64_t most = 0;
   double sum = 0;
+  const bool has_lost_a_call = std::exchange(connection.has_lost_a_call, false);
   for (Reader* reader : connection.readers) {
     if (!reader->is_reading_) continue;
+    if (has_lost_a_call) reader->has_shared_ = true;
     most = std::max(most, reader->arrived_bytes_ += more);
     sum += static_cast<double>(reader->arrived_bytes_);
   }
@@ -132,7 +137,7 @@ void TransitMeter::Apportion(Connection& connection, int64_t received_bytes,
     if (!reader->is_reading_ || sum == 0) continue;
     const auto bytes = static_cast<int64_t>(static_cast<double>(connection.in_transit_bytes) *
                                             (static_cast<double>(reader->arrived_bytes_) / sum));
-    if (std::exchange(reader->reported_bytes_, bytes) != bytes)
+    if (std::exchange(reader->reported_bytes_, bytes) != bytes || bytes > kWorthRepeating)
       notices.push_back({reader->report_, bytes, !reader->has_shared_});
   }
 }

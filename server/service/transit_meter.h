@@ -61,6 +61,8 @@ class TransitMeter {
     int64_t received_bytes = 0;
     // Received, and not yet part of a whole message.
     int64_t in_transit_bytes = 0;
+    // Since the last sweep. What it had received would look like another call's.
+    bool has_lost_a_call = false;
     std::list<Reader*> readers;
   };
   struct Notice {

@@ -22,9 +22,13 @@ int64_t ToMicrocores(double cores) { return std::llround(cores * kMicrocoresInCo
 
 // Large calls leave the last eighth to small ones, and new calls leave half of that to those that
 // are under way.
-bool IsSmall(int64_t bytes, int64_t total) { return bytes <= total / 32; }
+bool IsSmall(int64_t bytes, int64_t total) {
+  return bytes <= std::max(total / 32, 2 * Capacity::kCallBytes);
+}
 int64_t MostForLargeCalls(int64_t total) { return total - total / 8; }
 int64_t MostForNewCalls(int64_t total) { return total - total / 16; }
+
+std::string MachineOf(const Caller& caller) { return caller.groups[0] + caller.groups[1]; }
 
 }  // namespace
 
@@ -100,6 +104,7 @@ void Capacity::Lease::Hold(const Amounts& wanted) {
   }
   for (size_t i = 0; i < kResourceCount; ++i) capacity_.used_[i] += wanted[i] - held_[i];
   held_ = wanted;
+  capacity_.RememberSize(*this);
 }
 
 int64_t Capacity::Total(Resource resource) const {
@@ -152,8 +157,9 @@ void Capacity::MakeRoom(Resource resource, const Lease& asker, int64_t wanted) {
   // Nobody is evicted unless that makes room enough.
   std::vector<Lease*> victims;
   for (int64_t lacking = used_[resource] + more - Leaving(resource) - ceiling; lacking > 0;) {
-    Lease* victim = asker.evicted_ ? nullptr : FindVictim(resource, asker, more);
-    if (victim == nullptr) {
+    Lease* victim = FindVictim(resource, asker, more);
+    if (victim == nullptr && is_memory) victim = FindHog(resource, asker, wanted);
+    if (victim == nullptr || asker.evicted_) {
       for (Lease* spared : victims) spared->evicted_ = false;
       throw BusyError("{}", DescribeFull(resource));
     }
@@ -191,15 +197,36 @@ Capacity::Lease* Capacity::FindVictim(Resource resource, const Lease& asker, int
       resource == kMicrocores ? group.back() : std::ranges::max(group, {}, [&](const Lease* lease) {
         return std::pair(lease->held_[resource], ~lease->last_use_);
       });
-  if (victim == &asker) return nullptr;
-  const int64_t taken = victim->held_[resource];
-  if (theirs.value_or(taken) - taken >= askers) return victim;
-  // One huge call may not keep out small ones either. But a large upload that has only begun must
-  // not evict one that is nearly done, or none would finish.
-  const bool may_take_last_call =
-      resource == kBytes ||
-      (resource == kMessageBytes && IsSmall(asker.held_[resource] + more, Total(resource)));
-  return may_take_last_call && theirs.value_or(taken) > 2 * askers ? victim : nullptr;
+  return theirs && *theirs - victim->held_[resource] >= askers ? victim : nullptr;
+}
+
+// One huge call may not keep out much smaller ones, even if it is its client's only call. But huge
+// calls start small too, and if they evicted each other none would finish. So a large request
+// counts as the largest that its machine has lately made, and a large message evicts none.
+Capacity::Lease* Capacity::FindHog(Resource resource, const Lease& asker, int64_t wanted) const {
+  if (!IsSmall(wanted, Total(resource))) {
+    if (resource == kMessageBytes) return nullptr;
+    if (const auto largest = largest_calls_.find(MachineOf(asker.caller_));
+        largest != largest_calls_.end())
+      wanted = std::max(wanted, largest->second);
+  }
+  int64_t others = -asker.held_[resource];
+  for (const Lease* lease : leases_)
+    others += lease->caller_.groups == asker.caller_.groups ? lease->held_[resource] : 0;
+  for (Lease* lease : std::views::reverse(leases_)) {
+    const int64_t askers = wanted + (lease->caller_.groups == asker.caller_.groups ? 0 : others);
+    if (!lease->evicted_ && lease->held_[resource] > 2 * askers) return lease;
+  }
+  return nullptr;
+}
+
+void Capacity::RememberSize(const Lease& lease) {
+  constexpr size_t kMostMachines = 1000;
+  if (used_[kBytes] < room_.bytes / 4 || largest_calls_.size() > kMostMachines)
+    largest_calls_.clear();
+  if (IsSmall(lease.held_[kBytes], room_.bytes)) return;
+  int64_t& largest = largest_calls_[MachineOf(lease.caller_)];
+  largest = std::max(largest, lease.held_[kBytes]);
 }
 
 void Capacity::ShedOverload() {

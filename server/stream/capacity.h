@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <list>
+#include <map>
 #include <mutex>
 #include <string>
 #include <vector>
@@ -92,6 +93,8 @@ class Capacity {
   int64_t MeasuredLoad() const;
   void MakeRoom(Resource resource, const Lease& asker, int64_t wanted);
   Lease* FindVictim(Resource resource, const Lease& asker, int64_t more) const;
+  Lease* FindHog(Resource resource, const Lease& asker, int64_t wanted) const;
+  void RememberSize(const Lease& lease);
   std::string DescribeFull(Resource resource) const;
 
   mutable std::mutex mutex_;
@@ -99,6 +102,8 @@ class Capacity {
   Amounts used_{};
   // The oldest first.
   std::list<Lease*> leases_;
+  // In bytes, by machine, since memory was last plentiful.
+  std::map<std::string, int64_t> largest_calls_;
   bool closed_ = false;
   std::atomic<uint64_t> uses_ = 0;
 };

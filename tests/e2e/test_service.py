@@ -35,10 +35,10 @@ def code_of(call):
     return failure.value.code()
 
 
-def open_stream(stub, pb):
+def open_stream(stub, pb, **options):
     requests = queue.SimpleQueue()
     requests.put(config(pb))
-    responses = stub.Analyze(iter(requests.get, None))
+    responses = stub.Analyze(iter(requests.get, None), **options)
     return requests, responses, next(responses).info
 
 

@@ -91,6 +91,31 @@ TEST(Capacity, AHugeCallMakesWayForAPhotoButNotForItsLike) {
   EXPECT_TRUE(deep.leases.back().IsEvicted());
 }
 
+TEST(Capacity, HugeCallsThatGrowAndRetryAllFinish) {
+  constexpr int kStepsToGrow = 17;
+  constexpr int kStepsToFinish = 200;
+  for (const bool is_one_machine : {true, false}) {
+    Capacity capacity(kRoom);
+    std::list<std::pair<Holder, int>> videos;
+    for (const char* port : {"1", "2", "3", "4"})
+      videos.emplace_back(Holder(capacity, "a", is_one_machine ? "host" : port, port), 0);
+    for (int round = 0; round < 8 * kStepsToFinish; ++round) {
+      for (auto& [holder, steps] : videos) {
+        try {
+          if (holder.EndEvicted() > 0) steps = 0;
+          if (steps == 0) holder.Open();
+          holder.leases.back().HoldWork(std::min(++steps, kStepsToGrow) * (35 * kMebibyte));
+        } catch (const BusyError&) {
+          holder.leases.clear();
+          steps = 0;
+        }
+      }
+      videos.remove_if([](const auto& video) { return video.second == kStepsToFinish; });
+    }
+    EXPECT_EQ(videos.size(), 0);
+  }
+}
+
 TEST(Capacity, NoOrderOfRequestsHoldsMuchMoreThanTheRoom) {
   Capacity capacity(kRoom);
   std::deque<Holder> holders;
