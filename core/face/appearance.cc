@@ -28,15 +28,13 @@ float Appearance::View::Resemblance(const View& other, const Rules& rules) const
   // Each of these changes a look, and none counts until it is beyond what two sitters differ by.
   const float turn = static_cast<float>(cv::norm(pose_deg - other.pose_deg)) / rules.same_pose_deg;
   const float blink = std::abs(lid_gap - other.lid_gap) / rules.same_lids;
-  const float excuse = std::max({turn - 1, blink - 1, covered || other.covered ? 1.0F : 0.0F});
+  const float expressed =
+      std::transform_reduce(expression.begin(), expression.end(), other.expression.begin(), 0.0F,
+                            std::plus(), [](float a, float b) { return (a - b) * (a - b); });
+  const float excuse =
+      std::max({turn - 1, blink - 1, std::sqrt(expressed) / rules.same_expression - 1,
+                covered || other.covered ? 1.0F : 0.0F});
   return Cosine(look, other.look) + rules.excused_change * std::min(excuse, 1.0F);
-}
-
-bool Appearance::View::HasPoseAndExpressionOf(const View& other, const Rules& rules) const {
-  const auto is_alike = [&](float a, float b) { return std::abs(a - b) < rules.same_expression; };
-  return !covered && !other.covered &&
-         cv::norm(pose_deg - other.pose_deg) < 2 * rules.same_pose_deg &&
-         std::ranges::equal(expression, other.expression, is_alike);
 }
 
 float Appearance::ResemblanceTo(const FaceFit& fit, const Rules& rules) const {
@@ -52,12 +50,10 @@ bool Appearance::HasFaded(const FaceFit& fit, int64_t time_us, const Rules& rule
   const std::span old(views_.begin(), std::ranges::upper_bound(views_, old_us, {}, &View::time_us));
   float best = -1;
   for (const View& view : old) best = std::max(best, view.Resemblance(now, rules));
-  const auto shows_another = [&](const View& view) {
-    const float excuse = view.HasPoseAndExpressionOf(now, rules) ? 0 : rules.excused_change;
-    return !now.covered && cv::norm(view.pose_deg - now.pose_deg) < 2 * rules.same_pose_deg &&
-           best + excuse < rules.same_after_fade;
+  const auto has_its_pose = [&](const View& view) {
+    return cv::norm(view.pose_deg - now.pose_deg) < 2 * rules.same_pose_deg;
   };
-  if (std::ranges::none_of(old, shows_another)) {
+  if (now.covered || best > rules.same_after_fade || std::ranges::none_of(old, has_its_pose)) {
     familiar_us_ = time_us;
     return false;
   }

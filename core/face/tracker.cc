@@ -62,7 +62,8 @@ class FaceTracker::Pass {
       }
       track.tried_us = time_us_;
       FaceFit fit = FitNear(track.last, rules_.settled_when_followed);
-      if (fit.can_be_judged() && track.appearance.ResemblanceTo(fit, rules_) > rules_.same_person &&
+      if (fit.can_be_judged() &&
+          track.appearance.ResemblanceTo(fit, rules_) > LeastResemblance(track) &&
           FreeRegion(fit.box) == track.region) {
         Report(track, std::move(fit));
       }
@@ -125,14 +126,14 @@ class FaceTracker::Pass {
     const std::optional<int> region = FreeRegion(fit.box);
     if (!region) return;
     Track* best = nullptr;
-    float best_resemblance = rules_.same_person;
+    float best_resemblance = 0;
     for (Track& track : tracks_) {
       if (track.in_view || cv::norm(Centre(track.last.box) - Centre(fit.box)) >
                                rules_.return_distance * fit.width()) {
         continue;
       }
       if (const float resemblance = track.appearance.ResemblanceTo(fit, rules_);
-          resemblance > best_resemblance) {
+          resemblance > std::max(best_resemblance, LeastResemblance(track))) {
         best_resemblance = resemblance;
         best = &track;
       }
@@ -147,6 +148,14 @@ class FaceTracker::Pass {
     track.in_view = true;
     track.seen_us = time_us_;
     track.last = std::move(fit);
+  }
+
+  // More is asked of a face that comes back after someone else has been in its place.
+  float LeastResemblance(const Track& track) const {
+    const bool replaced = std::ranges::any_of(tracks_, [&](const Track& other) {
+      return other.seen_us > track.seen_us && ShareAFace(other.last.box, track.last.box, rules_);
+    });
+    return replaced ? (rules_.same_person + rules_.same_look) / 2 : rules_.same_person;
   }
 
   bool IsTooSmall(const FaceFit& fit) {

@@ -104,7 +104,8 @@ def unit_scores(labels: Table, found: Table, units: list[str] = HEADLINE) -> Tab
         truth = labelled[answers.index]
         scores[unit] = {"labelled": len(labelled), "answered": len(truth), "positives": truth.sum()}
         if 0 < truth.sum() < len(truth):
-            scores[unit] |= {"auc": roc_auc_score(truth, answers[f"{unit}_p"]), "f1": f1_score(truth, answers[f"{unit}_c"]),
+            scores[unit] |= {"auc": roc_auc_score(truth, answers[f"{unit}_p"]),
+                             "f1": f1_score(truth, answers[f"{unit}_c"]),
                              "false_positives": answers[f"{unit}_c"][truth == 0].mean()}
     return pd.DataFrame(scores).T
 

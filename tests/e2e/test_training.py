@@ -166,7 +166,7 @@ def test_fit_replaces_nothing_without_force(manifest):
         assert Path(name).read_text() == "a week's work"
         Path(name).unlink()
     Path("link.csv").symlink_to(manifest)
-    assert "replace" in train("fit faces.csv --force -o link.csv", code=2).stderr
+    assert "is an input" in train("fit faces.csv --force -o link.csv", code=2).stderr
 
 
 def test_a_study_of_pictures_gives_recipes_that_fit_takes(manifest):

@@ -22,12 +22,17 @@ UPPER = [(), (), (), (), (1,), (1, 2), (1, 2), (2,), (1, 2, 5), (1, 4), (1, 4), 
          (4, 5), (4, 7), (4, 7), (4, 43), (5,), (7,), (43,), (43,), (43,), (43,)]
 LOWER = [(), (), (), (), (9,), (9, 17), (9, 10), (6, 9, 10, 16), (10,), (10, 16), (6, 10, 16, 20), (10, 16, 26),
          (10, 15, 17), (12,), (12, 16), (6, 12, 16), (6, 10, 12, 16), (12, 26), (14,), (14, 24), (15,), (15,), (15, 17),
-         (15, 16), (17,), (17, 24), (18,), (18, 26), (20,), (16, 20), (16, 20), (16, 20, 26), (24,), (26,), (16,), (28,)]
+         (15, 16), (17,), (17, 24), (18,), (18, 26), (20,), (16, 20), (16, 20), (16, 20, 26), (24,), (26,), (16,),
+         (28,)]
 # What a real smile becomes once its corners are let down: a grimace with real teeth and folds.
 GRIMACES = [(20,), (20,), (10, 20), (9, 10), (15, 20), (10, 15), (16, 20), (10,)]
+# Grimaces seldom come without such brows, and smiles seldom with them.
+DISTRESSED = [(4,), (4,), (4, 7), (4, 5), (1, 4), (1, 4), (1, 2, 4), (1, 4, 5), (1, 2, 4, 5), (1, 2, 5)]
+AT_EASE = [(), (), (1, 2), (1, 2), (2,), (5,), (7,), (43,), (43,)]
 # An action may or may not also look like these.
-LOOKS_LIKE = {1: (2,), 2: (1,), 4: (7,), 6: (7, 43), 7: (6, 43), 9: (4, 6, 7, 10), 10: (9, 6), 12: (6, 14), 14: (12, 24),
-              15: (17,), 16: (26, 20), 17: (15, 24), 18: (17, 25), 20: (15, 14), 24: (17, 28), 28: (24, 17), 43: (7,)}
+LOOKS_LIKE = {1: (2,), 2: (1,), 4: (7,), 6: (7, 43), 7: (6, 43), 9: (4, 6, 7, 10), 10: (9, 6), 12: (6, 14),
+              14: (12, 24), 15: (17,), 16: (26, 20), 17: (15, 24), 18: (17, 25), 20: (15, 14), 24: (17, 28),
+              28: (24, 17), 43: (7,)}
 
 
 @dataclass
@@ -36,11 +41,13 @@ class Act:
 
     strengths: dict[int, float] = field(default_factory=dict)
     settles: tuple[int, ...] = ()
-    # The share of the photo's own smile that is taken away.
+    # How much of the rig's smile is taken away.
     unsmile: float = 0
+    # Only its lift, so that the mouth stays wide and the cheeks folded.
+    keeps_width: bool = False
 
-    def add(self, choices: list[tuple[int, ...]], settles: tuple[int, ...]) -> None:
-        level = random.uniform(0.45, 1.05)
+    def add(self, choices: list[tuple[int, ...]], settles: tuple[int, ...], most: float = 1.05) -> None:
+        level = random.uniform(0.4, most)
         self.strengths |= {unit: level * random.uniform(0.8, 1.15) for unit in random.choice(choices)}
         self.settles += settles
 
@@ -67,12 +74,18 @@ class Act:
 def choose_act(intensities: Array) -> Act:
     """Something for the halves of this face that are at rest, or a grimace in place of its smile."""
     of = dict(zip(ACTION_UNITS, intensities, strict=True))
-    act = Act()
+    act, brows_rest = Act(), all(of[unit] == 0 for unit in (1, 2, 4, 5, 43))
     if all(of[unit] == 0 for unit in LOWER_UNITS):
         act.add(LOWER, LOWER_UNITS)
+    elif 1 <= of[12] <= 3 and brows_rest and random.random() < 0.45:
+        act.add(GRIMACES if of[25] >= 2 else [(), (20,), (24,), (14,)], LOWER_UNITS, most=0.6)
+        act.unsmile, act.keeps_width = random.uniform(0.17, 0.27) * of[12], True
+        act.add(DISTRESSED, UPPER_UNITS)
+        return act
     elif of[12] >= 2 and of[25] >= 2 and random.random() < 0.6:
         act.add(GRIMACES, LOWER_UNITS)
-        act.unsmile = random.uniform(1, 1.2)
-    if all(of[unit] == 0 for unit in UPPER_UNITS) and (not act.settles or random.random() < 0.7):
-        act.add(UPPER, UPPER_UNITS)
+        act.unsmile = random.uniform(0.7, 1)
+    if brows_rest and of[7] == 0 and (not act.settles or random.random() < 0.7):
+        smiles = 12 in act.strengths or (of[12] > 0 and not act.unsmile)
+        act.add(AT_EASE if smiles else UPPER + DISTRESSED * bool(act.unsmile), UPPER_UNITS)
     return act

@@ -106,14 +106,14 @@ def losses(outputs: Tensor, wanted: Tensor) -> dict[str, Tensor]:
 
 
 def train_detector(mosaics: Mosaics, checkpoint: Path, steps: int) -> Detector:
-    detector = Detector().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    detector = Detector().to(memory_format=torch.channels_last)
 
     def losses_of(_: float) -> dict[str, Tensor]:
         pixels, wanted = mosaics.batch(12)
         return losses(detector(pixels), wanted)
 
     train(detector, losses_of, lambda: "", checkpoint, steps, rate=5e-3, weight_decay=0.03)
-    return detector  # type: ignore[no-any-return]
+    return detector
 
 
 def find(detector: Detector, picture: Pyramid, least_face: float, least_score: float) -> list[tuple[float, Similarity]]:

@@ -55,7 +55,7 @@ def served(outputs: torch.Tensor) -> torch.Tensor:
 
 
 def quantise_face_network(network: FaceNetwork, crops: torch.Tensor) -> list[IntegerLayer]:
-    weights = torch.block_diag(network.head.weight * SCALES[:, None], network.look.weight)  # type: ignore[no-untyped-call]
+    weights = torch.block_diag(network.head.weight * SCALES[:, None], network.look.weight)
     biases = torch.cat([network.head.bias * SCALES, network.look.bias])
     return quantise(network.layers, served(weights), served(biases), crops)
 

@@ -20,7 +20,7 @@ CROP_FROM_FRAME = Similarity(84, complex((CROP[0] - 1) / 2, 59))
 MIDDLE = (slice(CROP[1] // 4, CROP[1] // 4 + CROP[1] // 2), slice(CROP[0] // 4, CROP[0] // 4 + CROP[0] // 2))
 PART_OF_UNIT = np.array([0 if unit in (1, 2, 4) else 1 if unit in (5, 6, 7, 9, 43) else 2 for unit in ACTION_UNITS])
 
-_UNITS = len(ACTION_UNITS)
+_UNITS, _SMILE = len(ACTION_UNITS), ACTION_UNITS.index(12)
 # Points are in pixels from the mean face, angles in degrees, and the roll is within the crop.
 LABELS = {"points": 140, "pose": 3, "gaze": 2, "lids": 1, "face": 1, "hidden": 3, "units": _UNITS,
           "intensities": _UNITS, "blendshapes": 31, "person": 1, "acted": 1}
@@ -79,7 +79,7 @@ class Shake:
 
 
 def _usual_shake() -> Shake:
-    return Shake.by(0.11 if random.random() < 0.2 else 0.028)
+    return Shake.by(random.choices((0.015, 0.03, 0.11), (4, 4, 1.5))[0])
 
 
 def presence(intensities: Array) -> Array:
@@ -94,6 +94,12 @@ def _share(photo: Photo) -> float:
     return float(1 + 0.8 * rare + (abs(photo.pose_deg[0]) > 40) + 0.7 * (photo.hidden == 1).any())
 
 
+def _mismatch(photo: Photo, other: Photo) -> float:
+    """Their poses should agree, and so should their smiles, which the brows help to tell from grimaces."""
+    smiles = (photo.intensities[_SMILE] >= 2) != (other.intensities[_SMILE] >= 2)
+    return float(np.nan_to_num(abs(photo.pose_deg - other.pose_deg).sum(), nan=999) + 50 * smiles)
+
+
 @dataclass
 class FaceCrops:
     photos: list[Photo]
@@ -104,7 +110,7 @@ class FaceCrops:
     mean: Array
     # A teacher's opinion of each photo's AUs, by name.
     opinions: dict[str, Array]
-    mixed_share: float = 0.3
+    mixed_share: float = 0.22
 
     def __post_init__(self) -> None:
         self.people = {photo.name: i for i, photo in enumerate(self.photos)}
@@ -117,7 +123,7 @@ class FaceCrops:
         crops = [self._real(row) for row in labels[:photos]]
         crops += [self._face(random.choice(self.acted), _usual_shake(), row, True) for row in labels[photos:][:acted]]
         crops += [self._no_face() for _ in range(others)]
-        crops = [normalised(relight(lose_detail(crop, 0.3))) for crop in crops]
+        crops = [normalised(relight(lose_detail(crop, 0.3) if random.random() < 0.65 else crop)) for crop in crops]
         return torch.from_numpy(np.stack(crops)), torch.from_numpy(labels)
 
     def _real(self, row: Array) -> Array:
@@ -125,7 +131,7 @@ class FaceCrops:
         if random.random() > self.mixed_share or np.isnan(photo.pose_deg[0]):
             return self._face(photo, _usual_shake(), row, False)
         # Two faces in one, so that an AU cannot be told from who it is.
-        other = min((other, *more), key=lambda one: np.nan_to_num(abs(one.pose_deg - photo.pose_deg).sum(), nan=999))
+        other = min((other, *more), key=lambda one: _mismatch(photo, one))
         shake, other_row = Shake.by(0.028), row.copy()
         first, second = (normalised(self._face(face, shake, labels, False, plain=True))
                          for face, labels in ((photo, row), (other, other_row)))
@@ -171,7 +177,7 @@ class FaceCrops:
             yaw, pitch, roll = photo.pose_deg
             row[AT["pose"]] = side * yaw, pitch, side * (roll - math.degrees(cmath.phase(view.factor)))
             if covered[1] < 0.2 and hidden[1] != 1 and not np.isnan(yaw):
-                row[AT["lids"]] = lid_gap(photo.points)
+                row[AT["lids"]] = np.clip(lid_gap(photo.points), 0, 0.6)
                 if row[AT["lids"]] > 0.1:
                     row[AT["gaze"]] = photo.gaze_deg * (side, 1)
         hidden[(covered > 0.3) & (hidden != 1)] = np.nan
@@ -182,7 +188,8 @@ class FaceCrops:
             units = np.where(np.isnan(units), opinion, 0.65 * units + 0.35 * opinion)
         unseen = ((covered > 0.3) | (hidden == 1))[PART_OF_UNIT]
         units[unseen] = intensities[unseen] = np.nan
-        row[AT["hidden"]], row[AT["units"]], row[AT["intensities"]], row[AT["acted"]] = hidden, units, intensities, acted
+        row[AT["hidden"]], row[AT["units"]], row[AT["intensities"]] = hidden, units, intensities
+        row[AT["acted"]] = acted
         if covered[1:].min() > 0.65:
             row[AT["face"]] = np.nan
         if covered.max() < 0.3:

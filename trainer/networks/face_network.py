@@ -61,7 +61,7 @@ def losses(network: FaceNetwork, crops: Tensor, labels: Tensor) -> dict[str, Ten
     person = labels[:, AT["person"].start].long()
     margin = 0.15 * (torch.arange(cosines.shape[1]) == person[:, None])
     return {
-        "points": 0.8 * mean(errors[:, AT["points"]].abs() * POINT_WEIGHTS, "points"),
+        "points": 1.5 * mean(errors[:, AT["points"]].abs() * POINT_WEIGHTS, "points"),
         "pose": 0.05 * mean(errors[:, AT["pose"]].abs(), "pose"),
         "gaze": 0.07 * mean(errors[:, AT["gaze"]].abs(), "gaze"),
         "lids": 9 * mean(errors[:, AT["lids"]].abs(), "lids"),
@@ -77,11 +77,11 @@ def losses(network: FaceNetwork, crops: Tensor, labels: Tensor) -> dict[str, Ten
 
 def train_face_network(network: FaceNetwork, crops: FaceCrops, report: Callable[[], str], checkpoint: Path,
                        steps: int, rate: float) -> None:
-    network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network.to(memory_format=torch.channels_last)
 
     def losses_of(progress: float) -> dict[str, Tensor]:
         # Toward the end, real faces have more of the say.
-        acted = round(19 - 8 * progress)
+        acted = round(20 - 7 * progress)
         return losses(network, *crops.batch(58 - acted, acted, 6))
 
     train(network, losses_of, report, checkpoint, steps, rate, weight_decay=0.1)

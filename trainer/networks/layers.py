@@ -71,7 +71,7 @@ def train(network: nn.Module, losses_of: Callable[[float], dict[str, Tensor]], r
             group["lr"] = rate * min(step / 200, 1, 1.25 * (1 - step / steps) + 0.002)
         losses = losses_of(step / steps)
         optimiser.zero_grad()
-        torch.stack(list(losses.values())).sum().backward()  # type: ignore[no-untyped-call]
+        torch.stack(list(losses.values())).sum().backward()
         optimiser.step()
         for name, loss in losses.items():
             recent[name] = 0.99 * recent.get(name, loss.item()) + 0.01 * loss.item()

@@ -96,7 +96,8 @@ class Stage:
         top, left, points = int(CORNER.imag), int(CORNER.real), photo.points - CORNER
         if as_pairs(points).min() <= 10 or as_pairs(points).max() >= SIDE - 10:
             return None
-        return Sitter(photo, photo.picture.levels[0][top : top + SIDE, left : left + SIDE], points, self.rig.fit(points))
+        pixels = photo.picture.levels[0][top : top + SIDE, left : left + SIDE]
+        return Sitter(photo, pixels, points, self.rig.fit(points))
 
     def _turn(self, sitter: Sitter) -> Photo:
         before, head = sitter.photo, sitter.head
@@ -133,10 +134,10 @@ class Stage:
 
     def perform(self, sitter: Sitter, act: Act) -> Photo:
         head, weights = sitter.head, act.weights()
-        weights["mouthSmile"] = weights.get("mouthSmile", 0) - act.unsmile * max(head.fitted["mouthSmile"], 0.7)
         if 43 in act.strengths:
             weights["eyeBlink"] = self._shutting(sitter) * min(1.05, 1.1 * act.strengths[43])
-        movement = self.rig.movement(weights, random.gauss(0, 0.06)) @ head.rotation.T
+        unsmile = self.rig.movement({"mouthSmile": -act.unsmile}) * ((0.2, 1, 0.2) if act.keeps_width else 1)
+        movement = (self.rig.movement(weights, random.gauss(0, 0.06)) + unsmile).astype(np.float32) @ head.rotation.T
         flow = head.pixels_per_cm * (movement[:, 0] - 1j * movement[:, 1])
         vertices = head.vertices + movement
         values = [self._shading(head.vertices, vertices)]

@@ -30,7 +30,6 @@ class Head:
     pixels_per_cm: float
     # Each vertex's place in the photo.
     places: Array
-    fitted: dict[str, float]
 
 
 class Rig:
@@ -81,11 +80,10 @@ class Rig:
         squares = (shape**2).sum(axis=1)
         nearness = np.exp(-(squares[:, None] + squares[pinned] - 2 * shape @ shape[pinned].T) / 1.5)
         pulls = np.linalg.solve(nearness[pinned] + 0.02 * np.eye(len(pinned)), points[27:LANDMARKS] - places[pinned])
-        fitted = dict(zip(FITTED_SHAPES, amounts[IDENTITY_MODES:].tolist(), strict=True))
-        return Head(vertices, rotation, scale, (places + nearness @ pulls).astype(np.complex64), fitted)
+        return Head(vertices, rotation, scale, (places + nearness @ pulls).astype(np.complex64))
 
 
-@numba.njit(fastmath=True)  # type: ignore[untyped-decorator]
+@numba.njit(fastmath=True)
 def normals(vertices: Array, triangles: Array) -> Array:
     sums = np.zeros_like(vertices)
     for t in range(len(triangles)):
@@ -100,7 +98,7 @@ def normals(vertices: Array, triangles: Array) -> Array:
     return np.asarray(sums / (np.sqrt((sums * sums).sum(axis=1)).reshape(-1, 1) + np.float32(1e-12)))
 
 
-@numba.njit(fastmath=True)  # type: ignore[untyped-decorator]
+@numba.njit(fastmath=True)
 def draw(places: Array, nearness: Array, triangles: Array, values: Array, side: int) -> Array:
     """Each vertex's row of `values`, interpolated over the nearest triangle at each pixel; 0 where there is none."""
     planes = np.zeros((values.shape[1], side, side), np.float32)
@@ -111,8 +109,10 @@ def draw(places: Array, nearness: Array, triangles: Array, values: Array, side: 
         area = ((q - p).conjugate() * (r - p)).imag
         if abs(area) < 1e-6:
             continue
-        for y in range(max(0, int(np.ceil(min(p.imag, q.imag, r.imag)))), min(side, int(max(p.imag, q.imag, r.imag)) + 1)):  # noqa: E501
-            for x in range(max(0, int(np.ceil(min(p.real, q.real, r.real)))), min(side, int(max(p.real, q.real, r.real)) + 1)):  # noqa: E501
+        low = complex(min(p.real, q.real, r.real), min(p.imag, q.imag, r.imag))
+        high = complex(max(p.real, q.real, r.real), max(p.imag, q.imag, r.imag))
+        for y in range(max(0, int(np.ceil(low.imag))), min(side, int(high.imag) + 1)):
+            for x in range(max(0, int(np.ceil(low.real))), min(side, int(high.real) + 1)):
                 offset = complex(x, y) - p
                 of_b, of_c = (offset.conjugate() * (r - p)).imag / area, ((q - p).conjugate() * offset).imag / area
                 of_a = 1 - of_b - of_c
