@@ -27,5 +27,5 @@ COPY --from=build /server /
 ENV PATH=/usr/bin MIEN_LISTEN=0.0.0.0:50051 MIEN_METRICS_LISTEN=0.0.0.0:9464 MIEN_LOG_FORMAT=json
 USER 65532:65532
 EXPOSE 50051 9464
-HEALTHCHECK --interval=10s --timeout=5s CMD ["mien-server", "--check-ready"]
+HEALTHCHECK --interval=10s --timeout=5s CMD ["mien-server", "--check-live"]
 ENTRYPOINT ["mien-server"]

@@ -18,6 +18,7 @@ struct ServerFlags {
   std::string log_format = "text";
   std::string log_level = "info";
   bool check_ready = false;
+  bool check_live = false;
 };
 
 const std::map<std::string, LogLevel>& LogLevels() {
@@ -80,7 +81,8 @@ int64_t MemoryLimit(const ServerFlags& flags) {
 
 void Run(ServerFlags& flags) {
   ServerOptions& options = flags.options;
-  if (flags.check_ready) return CheckReady(options.metrics_listen);
+  if (flags.check_ready || flags.check_live)
+    return CheckProbe(options.metrics_listen, flags.check_ready ? "/readyz" : "/livez");
   options.limits.memory_bytes = MemoryLimit(flags);
   if (options.models.empty()) options.models = DefaultModelFolder();
   StartLogging(flags.log_format == "json", LogLevels().at(flags.log_level));
@@ -104,8 +106,10 @@ int main(int argc, char** argv) {
                        "Folder of .mien bundles, reloaded when it changes");
         CLI::Option* metrics = app.add_option("--metrics-listen", options.metrics_listen,
                                               "IP:PORT for /metrics, /livez and /readyz");
-        app.add_flag("--check-ready", flags->check_ready,
-                     "Only ask a running server's /readyz, as a health check")
+        app.add_flag("--check-ready", flags->check_ready, "Only ask a running server's /readyz")
+            ->needs(metrics);
+        app.add_flag("--check-live", flags->check_live,
+                     "Only ask its /livez, as a container's health check")
             ->needs(metrics);
         app.add_option("--log-format", flags->log_format, "Default: text")
             ->check(CLI::IsMember({"text", "json"}));

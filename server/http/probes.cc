@@ -29,14 +29,14 @@ std::unique_ptr<HttpServer> OpenProbes(Engine& engine, const std::string& addres
       });
 }
 
-void CheckReady(const std::string& address) {
+void CheckProbe(const std::string& address, std::string_view path) {
   auto [host, port] = SplitAddress(address);
   // "::" takes IPv4 too, and a container may have no ::1.
   if (host == "0.0.0.0" || host == "::") host = "127.0.0.1";
   boost::asio::ip::tcp::iostream server;
   server.expires_after(std::chrono::seconds(5));
   server.connect(host, port);
-  server << "GET /readyz HTTP/1.0\r\n\r\n" << std::flush;
+  server << "GET " << path << " HTTP/1.0\r\n\r\n" << std::flush;
   std::string line;
   if (!std::getline(server, line))
     throw Error("no answer from {}: {}", address, server.error().message());

@@ -3,7 +3,6 @@
 import io
 import re
 import signal
-import urllib.error
 from pathlib import Path
 
 import grpc
@@ -100,8 +99,9 @@ def test_silent_streams_fill_the_server_but_lock_nobody_out(serve, pb):
     with pytest.raises(grpc.RpcError, match="the server is full"):
         for _ in range(100):
             held.append(open_stream(holder, pb))
-    with pytest.raises(urllib.error.HTTPError, match="503"):
-        server.get("/readyz")
+    probes = f"--metrics-listen 127.0.0.1:{server.http_port}"
+    assert "the server is full" in run("mien-server", "--check-ready", probes, code=1).stderr
+    run("mien-server", "--check-live", probes)
     check = connect(server.address).unary_unary(METHODS["Check"])
     wait_for(lambda: check(b"\x0a\x17mien.v1.AnalysisService") == b"\x08\x02")
     assert check(b"") == b"\x08\x01" and code_of(lambda: check(b"\x0a\x01x")) == StatusCode.NOT_FOUND
