@@ -14,18 +14,6 @@
 #include "core/model/model.h"
 
 namespace mien {
-namespace {
-
-Path FindBundle(const std::string& model) {
-  if (model.empty()) return DefaultBundlePath();
-  if (model.ends_with(".mien") || std::filesystem::is_regular_file(model)) return model;
-  Path installed = DefaultModelFolder() / (model + ".mien");
-  if (std::filesystem::exists(installed)) return installed;
-  throw Error("there is no model \"{}\": no such file, and none in {}", model,
-              DefaultModelFolder().string());
-}
-
-}  // namespace
 
 sdk::Client Connect(const ConnectionOptions& options, std::function<bool()> should_stop) {
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
@@ -44,7 +32,7 @@ sdk::Client Connect(const ConnectionOptions& options, std::function<bool()> shou
 Backend::Backend(const ConnectionOptions& options, Caller caller)
     : options_(options), caller_(std::move(caller)) {
   if (options.server.empty()) {
-    model_ = LoadModel(FindBundle(options.model));
+    model_ = LoadModel(FindModelFile(options.model));
     return;
   }
   if (options.model.ends_with(".mien")) {

@@ -1,5 +1,6 @@
 #include "client/inputs/local_stream.h"
 
+#include <algorithm>
 #include <condition_variable>
 #include <deque>
 #include <thread>
@@ -62,9 +63,12 @@ class QueuedStream final : public sdk::Stream {
   const v1::StreamInfo& info() const override { return direct_->info(); }
 
   void Send(const v1::AnalyzeRequest& request) override {
+    // Enough of even the largest raw frames to tell that a newer one is there.
+    constexpr size_t kMostBytes = 32 << 20;
+    const size_t room = std::clamp<size_t>(kMostBytes / (1 + request.ByteSizeLong()), 3, kCapacity);
     Waiting input{request};
     std::unique_lock lock(mutex_);
-    changed_.wait(lock, [this] { return failure_ || queue_.size() < kCapacity; });
+    changed_.wait(lock, [&] { return failure_ || queue_.size() < room; });
     if (failure_) std::rethrow_exception(failure_);
     queue_.push_back(std::move(input));
     changed_.notify_all();

@@ -50,6 +50,7 @@ class Session::Impl {
         analyzer_(model_, analysis_),
         info_(ToMessage(analyzer_)),
         selector_(FromMessage(config.selection())) {
+    decoding_.min_face_pixels = analysis_.tracking.min_face_pixels;
     if (setup.video || config.has_video())
       video_.emplace(setup.video ? *setup.video : FromMessage(config.video()), selector_, decoding_,
                      setup.cores);

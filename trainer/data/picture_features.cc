@@ -59,25 +59,25 @@ class Extractor {
 
   bool IsSeen(int row) const { return model_.HasSeen(contents_[row]); }
 
-  void Extract(const Recording& recording, Progress& progress) {
-    Recording missing = FindMissing(recording);
+  void Extract(const FileRows& recording, Progress& progress) {
+    FileRows missing = FindMissing(recording);
     progress.Skip(static_cast<double>(recording.size() - missing.size()));
     if (missing.empty()) return;
     FaceTracker tracker(model_, {});
     int64_t time_us = 0;
-    ReadRecording(dataset_.manifest, missing, dataset_.skipped,
-                  [&](const Frame& frame, std::span<const int> rows) {
-                    time_us = std::max(time_us, frame.timestamp_us);
-                    DescribeFrame(frame.pixels, tracker.Update(frame, time_us), rows);
-                    progress.Advance(static_cast<double>(rows.size()));
-                  });
+    ReadFileRows(dataset_.manifest, missing, dataset_.skipped,
+                 [&](const Frame& frame, std::span<const int> rows) {
+                   time_us = std::max(time_us, frame.timestamp_us);
+                   DescribeFrame(frame.pixels, tracker.Update(frame, time_us), rows);
+                   progress.Advance(static_cast<double>(rows.size()));
+                 });
   }
 
  private:
   bool IsMirrored(int copy) const { return options_.mirror && copy % 2 == 1; }
   bool IsDegraded(int copy) const { return copy > static_cast<int>(options_.mirror); }
 
-  Recording FindMissing(Recording rows) {
+  FileRows FindMissing(FileRows rows) {
     try {
       const std::string content = Sha256OfFile(dataset_.manifest.rows[rows.front()].path);
       for (const int row : rows) contents_[row] = content;
@@ -151,7 +151,7 @@ Dataset ExtractDataset(Manifest manifest, const FaceModel& model, const Extracti
                   store.Open(identity, FeatureCount(options.layout))};
   Extractor extractor(dataset, model, options);
   {
-    const std::vector<Recording> recordings = GroupByFile(dataset.manifest, rows);
+    const std::vector<FileRows> recordings = GroupByFile(dataset.manifest, rows);
     Progress progress("features", static_cast<double>(rows.size()));
     ParallelFor(recordings.size(), options.threads,
                 [&](size_t i) { extractor.Extract(recordings[i], progress); });

@@ -8,26 +8,26 @@
 
 namespace mien {
 
-std::vector<Recording> GroupByFile(const Manifest& manifest, std::span<const int> rows) {
+std::vector<FileRows> GroupByFile(const Manifest& manifest, std::span<const int> rows) {
   std::map<std::pair<std::string, bool>, size_t> places;
-  std::vector<Recording> recordings;
+  std::vector<FileRows> files;
   for (const int index : rows) {
     const Manifest::Row& row = manifest.rows[index];
     const auto [place, is_new] =
-        places.emplace(std::pair(row.path.string(), row.frame > 0), recordings.size());
-    if (is_new) recordings.emplace_back();
-    recordings[place->second].push_back(index);
+        places.emplace(std::pair(row.path.string(), row.frame > 0), files.size());
+    if (is_new) files.emplace_back();
+    files[place->second].push_back(index);
   }
-  for (Recording& recording : recordings) {
-    std::ranges::stable_sort(recording, {}, [&](int row) { return manifest.rows[row].frame; });
+  for (FileRows& file_rows : files) {
+    std::ranges::stable_sort(file_rows, {}, [&](int row) { return manifest.rows[row].frame; });
   }
-  return recordings;
+  return files;
 }
 
-void ReadRecording(const Manifest& manifest, const Recording& recording, SkippedRows& skipped,
-                   const std::function<void(const Frame&, std::span<const int>)>& visit) {
-  const Manifest::Row& first = manifest.rows[recording.front()];
-  std::span<const int> left = recording;
+void ReadFileRows(const Manifest& manifest, const FileRows& file_rows, SkippedRows& skipped,
+                  const std::function<void(const Frame&, std::span<const int>)>& visit) {
+  const Manifest::Row& first = manifest.rows[file_rows.front()];
+  std::span<const int> left = file_rows;
   try {
     if (first.frame == 0) return visit(ReadPicture(first.path), left);
     Demuxer demuxer(first.path);

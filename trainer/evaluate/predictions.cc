@@ -10,18 +10,18 @@
 namespace mien {
 namespace {
 
-std::vector<std::vector<Recording>> GroupIntoStreams(const Manifest& manifest, bool as_video) {
-  std::vector<std::vector<Recording>> streams;
+std::vector<std::vector<FileRows>> GroupIntoStreams(const Manifest& manifest, bool as_video) {
+  std::vector<std::vector<FileRows>> streams;
   std::map<std::pair<Path, int>, size_t> sequences;
-  for (Recording& recording : GroupByFile(manifest, Sequence(manifest.rows.size()))) {
-    const Manifest::Row& row = manifest.rows[recording.front()];
+  for (FileRows& file_rows : GroupByFile(manifest, Sequence(manifest.rows.size()))) {
+    const Manifest::Row& row = manifest.rows[file_rows.front()];
     size_t stream = streams.size();
     if (as_video && row.frame == 0) {
       stream =
           sequences.emplace(std::pair(row.path.parent_path(), row.subject), stream).first->second;
     }
     streams.resize(std::max(streams.size(), stream + 1));
-    streams[stream].push_back(std::move(recording));
+    streams[stream].push_back(std::move(file_rows));
   }
   return streams;
 }
@@ -64,7 +64,7 @@ Predictions Predict(const Model::Handle& model, const Manifest& manifest, bool a
   }
   if (predictions.empty()) throw Error("the manifest labels none of the model's AUs");
 
-  const std::vector<std::vector<Recording>> streams = GroupIntoStreams(manifest, as_video);
+  const std::vector<std::vector<FileRows>> streams = GroupIntoStreams(manifest, as_video);
   Progress progress("evaluating", static_cast<double>(manifest.rows.size()));
   ParallelFor(streams.size(), threads, [&](size_t i) {
     Session session(model, config);
@@ -76,8 +76,7 @@ Predictions Predict(const Model::Handle& model, const Manifest& manifest, bool a
         NotePredictions(response.results(0), manifest, row, predictions, skipped);
       progress.Advance(static_cast<double>(rows.size()));
     };
-    for (const Recording& recording : streams[i])
-      ReadRecording(manifest, recording, skipped, visit);
+    for (const FileRows& file_rows : streams[i]) ReadFileRows(manifest, file_rows, skipped, visit);
   });
   return predictions;
 }

@@ -52,20 +52,20 @@ cv::Mat1b DrawOnsets(const Manifest& manifest, int threads, SkippedRows& skipped
   std::vector<int> wanted;
   wanted.reserve(places.size());
   for (const auto& [row, corners] : places) wanted.push_back(row);
-  const std::vector<Recording> recordings = GroupByFile(manifest, wanted);
+  const std::vector<FileRows> recordings = GroupByFile(manifest, wanted);
   ParallelFor(recordings.size(), threads, [&](size_t i) {
-    ReadRecording(manifest, recordings[i], skipped,
-                  [&](const Frame& frame, std::span<const int> rows) {
-                    const double scale =
-                        static_cast<double>(kSide) / std::max(frame.pixels.cols, frame.pixels.rows);
-                    const cv::Size size(cvCeil(scale * frame.pixels.cols - 1e-6),
-                                        cvCeil(scale * frame.pixels.rows - 1e-6));
-                    for (const int row : rows) {
-                      for (const cv::Point corner : places.at(row)) {
-                        cv::resize(frame.pixels, sheet({corner, size}), size, 0, 0, cv::INTER_AREA);
-                      }
-                    }
-                  });
+    ReadFileRows(manifest, recordings[i], skipped,
+                 [&](const Frame& frame, std::span<const int> rows) {
+                   const double scale =
+                       static_cast<double>(kSide) / std::max(frame.pixels.cols, frame.pixels.rows);
+                   const cv::Size size(cvCeil(scale * frame.pixels.cols - 1e-6),
+                                       cvCeil(scale * frame.pixels.rows - 1e-6));
+                   for (const int row : rows) {
+                     for (const cv::Point corner : places.at(row)) {
+                       cv::resize(frame.pixels, sheet({corner, size}), size, 0, 0, cv::INTER_AREA);
+                     }
+                   }
+                 });
   });
   return sheet;
 }
