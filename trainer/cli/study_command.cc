@@ -66,6 +66,7 @@ void RunStudyCommand(const StudyArguments& arguments) {
   }
   for (const Finding& finding : JudgeFindings(study))
     Print(fmt::format("{}: {}\n", finding.claim, finding.Verdict()));
+  if (const std::string warning = SeenFacesWarning(dataset); !warning.empty()) Say(warning);
   Say(fmt::format("The report is {}", (arguments.output / "report.html").string()));
   if (dataset.skipped.any_unreadable()) throw SomeInputFailed();
 }

@@ -46,8 +46,9 @@ std::vector<std::string> Members(const Names& names, const Study* study) {
 // Empty if both sides were tested.
 std::string Lack(const Study& study, const Names& a, const Names& b) {
   for (const Names* side : {&a, &b}) {
-    if (Members(*side, &study).empty())
-      return "the study has no results with " + Listed(Members(*side, nullptr), "or");
+    if (!Members(*side, &study).empty()) continue;
+    if (*side == Names{"none"}) return "the study has no results without a reduction";
+    return "the study has no results with " + Listed(Members(*side, nullptr), "or");
   }
   return "";
 }

@@ -16,6 +16,9 @@ const PooledResult* Recommend(const Study& study, int unit, bool must_fold);
 // The recommended method of each AU, as `fit` takes it.
 std::string WinnersRecipe(const Study& study, bool must_fold);
 
+// Empty unless the learned features have seen some of the faces.
+std::string SeenFacesWarning(const Dataset& dataset);
+
 std::string ReportPage(const Dataset& dataset, const Study& study);
 
 }  // namespace mien

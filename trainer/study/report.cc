@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <sys/resource.h>
 
 #include <nlohmann/json.hpp>
@@ -58,12 +59,21 @@ nlohmann::json FindingData(const Finding& finding) {
 
 }  // namespace
 
+std::string SeenFacesWarning(const Dataset& dataset) {
+  if (dataset.CountSeen() == 0) return "";
+  return fmt::format(
+      "The network behind the learned features was trained on {} of these faces, so their scores "
+      "are flattered.",
+      dataset.CountSeen());
+}
+
 std::string ReportPage(const Dataset& dataset, const Study& study) {
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   nlohmann::json data = {{"manifest", dataset.manifest.path.filename().string()},
                          {"rows", dataset.manifest.rows.size()},
                          {"skipped", dataset.skipped.count()},
+                         {"warning", SeenFacesWarning(dataset)},
                          {"subjects", dataset.manifest.subjects.size()},
                          {"splits", study.splits.size()},
                          {"training", study.splits.front().train.size()},

@@ -29,6 +29,7 @@ function showSummary() {
     `${data.splits} split(s) by subject; the first trains on ${data.training} samples, copies ` +
     `included, and tests on ${data.tested}. Settings and winners were chosen by ${data.innerFolds}-fold ` +
     `cross-validation inside the training subjects. Peak memory was ${data.peakMebibytes} MiB.`);
+  if (data.warning) add(add(document.body, "p"), "strong", data.warning);
   const sampled = [...new Set(where({ sampled: true }).map((s) => upper(`${s.features} ${s.reduction}`)))];
   note(sampled.length
     ? `Fitted on a seeded sample of the training rows, for some or all AUs: ${sampled.join(", ")}.`
