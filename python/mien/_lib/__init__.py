@@ -1,0 +1,1 @@
+"""The engine: the same C++ code as in the command line and the server."""
