@@ -169,7 +169,6 @@ void Container::OpenLocalCamera(const std::string& device, const CameraOptions& 
   if (!camera.size.empty() && av_parse_video_size(&width, &height, camera.size.c_str()) < 0)
     throw UsageError("the camera's size is \"{}\"; give it as 1280x720", camera.size);
   Options options;
-  options.Set("fflags", "+nonblock");
   options.Set("video_size", camera.size);
   options.Set("input_format", camera.format);
   if (camera.frames_per_second > 0)
@@ -195,13 +194,15 @@ void Container::OpenLocalCamera(const std::string& device, const CameraOptions& 
   }
 }
 
-int Container::Open(const std::string& name, const AVInputFormat* format, Options& options) {
+int Container::Open(const std::string& name, const AVInputFormat* device, Options& options) {
   options.Set("format_whitelist", kContainers);
   AVFormatContext* context = avformat_alloc_context();
   if (context == nullptr) throw std::bad_alloc();
   context->interrupt_callback = interrupted_;
+  // Nothing could interrupt a wait for a local camera.
+  if (device != nullptr) context->flags |= AVFMT_FLAG_NONBLOCK;
   if (bytes_) context->pb = bytes_->context();
-  const int code = avformat_open_input(&context, name.c_str(), format, &options.dictionary);
+  const int code = avformat_open_input(&context, name.c_str(), device, &options.dictionary);
   context_.reset(context);
   return code;
 }

@@ -29,8 +29,8 @@ class Container {
   void Connect(const std::string& address, const CameraOptions& camera);
   void OpenRtsp(std::string address, const CameraOptions& camera);
   void OpenLocalCamera(const std::string& device, const CameraOptions& camera);
-  // FFmpeg's code.
-  int Open(const std::string& name, const AVInputFormat* format, Options& options);
+  // Returns FFmpeg's code. Without `device`, the format is told from the name and the bytes.
+  int Open(const std::string& name, const AVInputFormat* device, Options& options);
 
   AVIOInterruptCB interrupted_;
   std::unique_ptr<TlsTunnel> tunnel_;

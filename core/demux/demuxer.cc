@@ -178,7 +178,7 @@ class Demuxer::Impl {
     const LoggedErrorListener listener = Listen();
     av_packet_unref(packet_.get());
     int code = 0;
-    // A local camera is not waited for, since nothing could interrupt that.
+    // A local camera says so until its next frame has come.
     while ((code = av_read_frame(&container_.context(), packet_.get())) == AVERROR(EAGAIN) &&
            IsInterrupted(this) == 0) {
       std::this_thread::sleep_for(std::chrono::milliseconds(2));

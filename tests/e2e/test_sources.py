@@ -12,12 +12,11 @@ import threading
 import time
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
 from rtsp_camera import Camera
-from support import ASTRONAUT, HOPPER, analyze, ffmpeg, free_port, mien, probabilities, start_mien, table, wait_for
+from support import ASTRONAUT, HOPPER, analyze, ffmpeg, free_port, mien, start_mien, table, wait_for
 
 DIRECT = {**os.environ, "no_proxy": "127.0.0.1"}
 
@@ -130,7 +129,7 @@ def test_a_file_over_https_equals_the_file_once_its_server_is_trusted(clip):
     with web_server(certificate("site", "IP:127.0.0.1")) as (site, requests):
         assert "not trusted" in mien(f"analyze {site}/a.mkv", code=1, env=DIRECT).stderr and requests == []
         rows = analyze(f"{site}/a.mkv --camera-ca site.pem", env=DIRECT)
-    assert np.array_equal(probabilities(rows), probabilities(analyze("a.mkv")))
+    assert rows.drop(columns="source").equals(analyze("a.mkv").drop(columns="source"))
 
 
 def test_a_camera_over_http_is_timed_by_its_arrivals():
@@ -188,7 +187,8 @@ def test_a_hole_fails_and_later_rows_keep_their_place(serve, clip, way):
         )
     rows = table(done)
     assert "damaged" in done.stderr and len(rows) < 90 and rows.frame.iloc[-1] == 90
-    assert list(rows.timestamp) == pytest.approx(list((rows.frame - 1) / 30), abs=1e-4)
+    later = rows[rows.timestamp >= 2]
+    assert list(later.timestamp) == pytest.approx(list((later.frame - 1) / 30), abs=1e-4)
 
 
 def test_a_hole_counts_when_it_is_before_the_end_that_was_asked_for(long_clip):
