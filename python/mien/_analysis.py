@@ -53,7 +53,8 @@ def analyze_all(
     """As `analyze`, with the events, the summary and the model beside the results."""
     if errors not in ("raise", "warn"):
         raise UsageError(f'`errors` is {errors!r}: it must be "raise" or "warn"')
-    settings = {**settings_of(options, Options), "inputs": addresses_of(inputs)}
+    settings = settings_of(options, Options)
+    settings["inputs"] = addresses_of(inputs)
     tables = run_watched(
         lambda watch: native.analyze(settings, watch),
         progress,
@@ -115,5 +116,4 @@ def _data_frame(columns: list[native._Column]) -> pd.DataFrame:
             empty = np.isnan(numbers)
             whole = np.where(empty, 0, numbers).astype(np.int64)
             arrays[name] = whole if name in ("frame", "success") else pd.arrays.IntegerArray(whole, empty)
-    # One block for all the numbers: pandas warns of a frame in over 100 pieces as soon as a column is added.
     return pd.DataFrame(arrays)

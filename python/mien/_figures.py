@@ -45,7 +45,8 @@ def annotate(source: StrPath, seconds: float = 0, *, progress: Progress = None, 
     if "end" in options:
         raise TypeError("annotate takes `seconds`, not `end`")
     # Containers round times to the millisecond.
-    settings = {**settings_of({**options, "end": seconds + 1e-3}, Options), "inputs": addresses_of([source])}
+    settings = settings_of({**options, "end": seconds + 1e-3}, Options)
+    settings["inputs"] = addresses_of([source])
     return image_of(run_watched(lambda watch: native.annotate(settings, watch), progress))
 
 

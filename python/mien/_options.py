@@ -112,7 +112,7 @@ _READERS: dict[str, Callable[[Any], object]] = {
 
 
 def settings_of(options: Mapping[str, Any], kind: type[SessionOptions]) -> dict[str, object]:
-    known = kind.__optional_keys__
+    known = kind.__annotations__
     settings: dict[str, object] = {}
     for name, value in options.items():
         if name not in known:
