@@ -8,6 +8,8 @@ const [NOSE_WRINKLER, BLINK] = [9, 45];
 const PARTS = { brows: "Brows", eyes: "Eyes", mouth: "Nose and mouth" };
 const TICK_SECONDS = [0.1, 0.2, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200];
 const SHORTEST_VIEW_SECONDS = 1;
+// A running timeline moves by about a pixel in this time.
+const RUNNING_REDRAW_MS = 100;
 
 /** @param {number} unit @returns {keyof typeof PARTS} */
 const partOf = (unit) => (unit <= 4 ? "brows" : unit <= 7 || (unit >= 41 && unit <= 46) ? "eyes" : "mouth");
@@ -24,6 +26,7 @@ export class Lanes {
   #view = { start: 0, seconds: 20 };
   #now = 0;
   #redrawing = false;
+  #drawnAtMs = -Infinity;
   /** @type {{ index: number, number: number, element: HTMLElement, bar: HTMLElement, value: HTMLElement }[]} */
   #rows = [];
   #root;
@@ -49,7 +52,7 @@ export class Lanes {
     this.#canvas = add(this.#plot, "canvas");
     this.#playhead = add(this.#plot, "div", { class: "playhead" });
     const legend = add(root, "p", { class: "legend" });
-    const keys = { present: "present", absent: "absent", hidden: "hidden", none: "no face", weak: "weak evidence" };
+    const keys = { present: "present", absent: "absent", hidden: "not judged", none: "no face", weak: "weak evidence" };
     for (const [key, text] of Object.entries(keys)) add(legend, "span", { "data-key": key }, text);
     this.#followPointer();
     this.#followKeys();
@@ -225,11 +228,14 @@ export class Lanes {
   #redraw() {
     if (this.#redrawing) return;
     this.#redrawing = true;
-    requestAnimationFrame(() => {
+    const draw = () => {
       this.#redrawing = false;
+      this.#drawnAtMs = performance.now();
       this.#draw();
       this.#showNow();
-    });
+    };
+    if (this.#root.dataset.kind !== "running") requestAnimationFrame(draw);
+    else setTimeout(draw, this.#drawnAtMs + RUNNING_REDRAW_MS - performance.now());
   }
 
   #draw() {
@@ -237,8 +243,10 @@ export class Lanes {
     const pen = this.#canvas.getContext("2d");
     if (!pen || !width) return;
     const scale = Math.ceil(devicePixelRatio);
-    Object.assign(this.#canvas, { width: width * scale, height: height * scale });
-    pen.scale(scale, scale);
+    if (this.#canvas.width !== width * scale || this.#canvas.height !== height * scale)
+      Object.assign(this.#canvas, { width: width * scale, height: height * scale });
+    pen.setTransform(scale, 0, 0, scale, 0, 0);
+    pen.clearRect(0, 0, width, height);
     const style = getComputedStyle(this.#plot);
     /** @param {string} name */
     const colour = (name) => style.getPropertyValue(`--${name}`);

@@ -3,7 +3,7 @@
 import { Display } from "./display.js";
 import { byId, setText } from "./dom.js";
 import { analyze, analyzeImage, listModels, MienError } from "./mien.js";
-import { cameraProblem, reasonOf, serverProblem } from "./wording.js";
+import { cameraProblem, restingProblem, serverProblem } from "./wording.js";
 
 /** @import { Analysis, Baseline, ModelInfo } from "./mien.js" */
 
@@ -11,6 +11,8 @@ import { cameraProblem, reasonOf, serverProblem } from "./wording.js";
  * One input's analysis. Whatever is still under way for an older one has no effect.
  * @typedef {{ input: File | "camera", csv: BlobPart[], rows: boolean, camera?: MediaStream, analysis?: Analysis }} Run
  */
+
+const AGAINST_REST = "The resting face is set, for everyone in view.";
 
 const [video, picture] = [byId("video", HTMLVideoElement), byId("picture", HTMLImageElement)];
 const [cameraButton, restButton, downloadButton] = ["camera", "rest", "download"].map((id) =>
@@ -63,8 +65,9 @@ function showFailure(error, retrying) {
 function showButtons() {
   setText(cameraButton, run?.camera?.active || run?.analysis ? "Stop" : "Start the camera");
   setText(restButton, baseline ? "Clear resting face" : "Set resting face");
-  // Not `disabled` while it measures, which would lose the keyboard's place.
-  restButton.disabled = !measuring && !baseline && !display.face()?.success;
+  // A face that comes and goes must not disable it, which would lose the keyboard's place.
+  const canMeasure = run?.input === "camera" ? run.analysis : display.face()?.success;
+  restButton.disabled = !baseline && !canMeasure;
   downloadButton.disabled = !run?.rows;
 }
 
@@ -101,6 +104,7 @@ function showStage(kind) {
 /** @param {Run} mine @param {string} name @param {MediaStream | HTMLVideoElement} frames */
 async function follow(mine, name, frames) {
   let [checksum, count] = ["", 0];
+  if (baseline) display.say(AGAINST_REST);
   mine.analysis = analyze(frames, {
     token,
     options: options(),
@@ -200,7 +204,7 @@ async function analyzePicture(mine, file) {
   showConnected(info.model);
   display.add(result, performance.now() - startMs);
   Object.assign(mine, { csv: [csv], rows: true });
-  if (baseline) display.say("Shown against the resting face that was set.");
+  if (baseline) display.say(AGAINST_REST);
 }
 
 /** @param {File | "camera"} input */
@@ -238,9 +242,9 @@ async function measureRestingFace(analysis) {
   display.say("Relax your face and hold still…", true);
   try {
     baseline = (await analysis.measureRestingFace()).baseline;
-    display.say("The resting face is set, for everyone in view.", true);
+    display.say(AGAINST_REST, true);
   } catch (error) {
-    display.say(`The resting face was not set: ${reasonOf(error)}.`, true);
+    display.say(restingProblem(error), true);
   }
   measuring = false;
   showButtons();

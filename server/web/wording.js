@@ -5,7 +5,7 @@ import { MienError } from "./mien.js";
 /** @import { Face, FrameResult } from "./mien.js" */
 
 /** @param {unknown} error */
-export const reasonOf = (error) => (error instanceof Error ? error.message : String(error));
+const reasonOf = (error) => (error instanceof Error ? error.message : String(error));
 
 /** @param {unknown} error What getUserMedia threw. */
 export function cameraProblem(error) {
@@ -35,6 +35,13 @@ export function serverProblem(error, hasToken) {
     return { brief: "Server gone", text: `The server is gone: ${reason}.` };
   if (status === "UNAVAILABLE") return { brief: "Server full", text: `The server is full: ${reason}.` };
   return { text: `This cannot be analysed: ${reason}.` };
+}
+
+/** @param {unknown} error */
+export function restingProblem(error) {
+  // The server's own advice is for programs.
+  const reason = reasonOf(error).includes("several faces") ? "only one face may be in view" : reasonOf(error);
+  return `The resting face was not set: ${reason}.`;
 }
 
 /** @param {FrameResult} result @param {Face | undefined} face @param {FrameResult["overlooked"]} overlooked */

@@ -63,8 +63,11 @@ test("the recording plays beside a timeline that has the CSV's values", async (t
   await sees(page, ".time", "0:04.00");
   await unitIs(page, 12, "present");
 
-  await sees(page, "#trust", "model-labelled");
-  await sees(page, '#trust tr:has-text("Lip corner puller")', /0\.\d\d.*good/);
+  const smile = rowsOf(mien("models")).find(({ au }) => au === "AU12");
+  const cells = await page.locator('#trust tr:has-text("Lip corner puller") td').allInnerTexts();
+  assert.ok(Math.abs(cells[0] - smile.auc) < 0.006 && Math.abs(cells[1] - smile.f1) < 0.006);
+  assert.deepEqual(cells.slice(2), [smile.positives, "good"]);
+  await sees(page, "#trust", smile.checksum);
   await page.setViewportSize(NARROW);
   await clickTimeline(page, 0.5);
   await checkFit(page, "report-narrow");
@@ -75,7 +78,7 @@ test("the recording plays beside a timeline that has the CSV's values", async (t
 });
 
 test("it has each input and face, and asks for a recording that has gone", async (t) => {
-  film("two.png", "crop=320:240:70:20,pad=576:240[a];[1]scale=256:300[b];[a][b]overlay=320:0");
+  film("two.png", support.TWO_PEOPLE);
   film("gone.mp4", DRIFTING, 2);
   const rows = rowsOf(mien("analyze", "two.png", "gone.mp4", "--report", "two.html"));
   fs.renameSync("gone.mp4", "here.mp4");

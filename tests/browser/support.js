@@ -16,8 +16,10 @@ export const [WIDE, NARROW] = [
   { width: 1280, height: 760 },
   { width: 360, height: 740 },
 ];
-/** The astronaut, smiling, as she drifts and tilts. */
-export const DRIFTING = "rotate=0.12*sin(2*t),crop=320:240:70+15*sin(3*t):20";
+/** The astronaut's smiling head. */
+export const HEAD = "crop=124:150:163:42,pad=320:240:93:27:gray";
+export const DRIFTING = `${HEAD},rotate=0.12*sin(2*t):c=gray`;
+export const TWO_PEOPLE = `${HEAD},pad=576:240[a];[1]scale=256:300[b];[a][b]overlay=320:0`;
 
 const BIN = path.join(process.env.MIEN_TEST_BUILD ?? path.join(ROOT, "build"), "bin");
 const scratch = fs.mkdtempSync(path.join(os.tmpdir(), "mien-"));
@@ -36,7 +38,7 @@ export function film(name, filters, seconds, rate = 10) {
 }
 
 /** Chromium reads the file each time that the camera is started. */
-export const pointCameraAt = (filters) => film("camera.y4m", filters, 2);
+export const pointCameraAt = (filters) => fs.renameSync(film("next.y4m", filters, 2), "camera.y4m");
 
 let browser;
 before(async () => {
@@ -66,6 +68,8 @@ export async function openPage(test, url, { prepare, ...options } = {}) {
   page.on("pageerror", (error) => faults.push(error.stack));
   page.on("console", (line) => line.text().includes("Content Security Policy") && faults.push(line.text()));
   test.after(async () => {
+    if (test.passed === false)
+      test.diagnostic(`The page said: ${await page.locator("body").innerText()}`.replace(/\s+/g, " "));
     await context.close();
     assert.deepEqual(faults, []);
   });

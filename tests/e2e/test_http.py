@@ -80,7 +80,8 @@ def test_curl_gives_the_numbers_of_analyze_image(open_door, pb):
     door = open_door()
     options = pb.Options(action_units=[6, 12], landmarks=True, baseline=[pb.Baseline(action_unit=6, probability=0.3)])
     query = "action_units=6,12&landmarks&baseline=" + quote('{"action_unit": 6, "probability": 0.3}')
-    for picture, flags in ((HOPPER, []), (ASTRONAUT, ["-H", "Transfer-Encoding: chunked", "-H", "Expect: 100-continue"])):
+    in_chunks = ["-H", "Transfer-Encoding: chunked", "-H", "Expect: 100-continue"]
+    for picture, flags in ((HOPPER, []), (ASTRONAUT, in_chunks)):
         text = subprocess.check_output(
             ["curl", "-sf", *flags, "--data-binary", f"@{picture}", f"{door.url}/v1/analyze-image?{query}"])
         expected = door.server.stub().AnalyzeImage(
@@ -113,7 +114,8 @@ def test_a_web_socket_gives_the_numbers_of_analyze_and_the_rows_of_mien(open_doo
 
 def test_a_stream_can_count_on_from_an_earlier_one(open_door):
     opened = open_door().stream(query="frames_before=30&time_before_us=1000000&first_face_id=2")
-    opened.send(json.dumps({"picture": {"id": 1, "timestamp_us": 5, "encoded": base64.b64encode(HOPPER.read_bytes()).decode()}}))
+    encoded = base64.b64encode(HOPPER.read_bytes()).decode()
+    opened.send(json.dumps({"picture": {"id": 1, "timestamp_us": 5, "encoded": encoded}}))
     [result] = json.loads(opened.recv())["results"]
     assert (result["id"], result["timestamp_us"], result["faces"][0]["id"]) == ("31", "1000005", 2)
 
@@ -149,10 +151,11 @@ def test_bad_requests_are_told_why(open_door):
 
 def test_one_connection_carries_several_requests(open_door):
     picture = HOPPER.read_bytes()
-    post = b"POST /v1/analyze-image HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n%s" % (len(picture), picture)
+    post = b"POST /v1/analyze-image HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n" % len(picture) + picture
     last = b"HEAD / HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n"
     answers = open_door().send_bytes(post + post + last).makefile("rb").read()
-    assert answers.count(b"HTTP/1.1 200 OK") == 3 and answers.count(b'"faces":[{') == 2 and answers.endswith(b"\r\n\r\n")
+    assert answers.count(b"HTTP/1.1 200 OK") == 3 and answers.count(b'"faces":[{') == 2
+    assert answers.endswith(b"\r\n\r\n")
 
 
 def test_slow_silent_and_vanished_senders_give_up_their_places(open_door):
@@ -218,7 +221,7 @@ def test_tokens(open_door):
 def test_other_sites_are_refused_unless_named(open_door):
     door = open_door("--allow-origin https://app.example.org")
     for headers in ({"Origin": "https://other.example.org"}, {"Host": "other.example.org"}):
-        for method, path in (("GET", "/"), ("GET", "/v1/models"), ("POST", "/v1/analyze-image"), ("OPTIONS", "/v1/models")):
+        for method, path in (("GET", "/"), ("GET", "/v1/models"), ("POST", "/v1/analyze-image"), ("OPTIONS", "/")):
             status, text = door.ask(method, path, headers=headers)
             assert status == 403 and b"--allow-origin" in text
             assert "Access-Control-Allow-Origin" not in door.response.headers

@@ -312,6 +312,8 @@ class Call {
   /** @type {Error | undefined} */
   failure;
   complete = false;
+  /** What an encoder gave after the limit was reached. @type {(Uint8Array<ArrayBuffer> | string)[]} */
+  #outbox = [];
   #sent = 0;
   #consumed = 0;
   #timer = 0;
@@ -343,6 +345,7 @@ class Call {
       this.#consumed = Number(response.consumed);
       clearTimeout(this.#timer);
       if (this.#sent > this.#consumed) this.#expectAnswer();
+      this.#sendOutbox();
       onResponse(response);
       wake();
     };
@@ -364,16 +367,27 @@ class Call {
     this.#timer = setTimeout(() => this.fail(new MienError("UNREACHABLE", "the server does not answer")), PATIENCE_MS);
   }
 
+  #window() {
+    return Math.min(this.info?.limits.inputs_in_flight ?? 0, MOST_IN_FLIGHT) - (this.#sent - this.#consumed);
+  }
+
   /** How many more inputs it takes now. */
   room() {
-    return Math.min(this.info?.limits.inputs_in_flight ?? 0, MOST_IN_FLIGHT) - (this.#sent - this.#consumed);
+    return this.#window() - this.#outbox.length;
   }
 
   /** @param {Uint8Array<ArrayBuffer> | string} message */
   send(message) {
+    this.#outbox.push(message);
+    this.#sendOutbox();
+  }
+
+  #sendOutbox() {
     if (this.#socket.readyState !== WebSocket.OPEN) return;
-    if (this.#sent++ === this.#consumed) this.#expectAnswer();
-    this.#socket.send(message);
+    for (const message of this.#outbox.splice(0, this.#window())) {
+      if (this.#sent++ === this.#consumed) this.#expectAnswer();
+      this.#socket.send(message);
+    }
   }
 
   halfClose() {

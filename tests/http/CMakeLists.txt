@@ -1,0 +1,1 @@
+mien_tests(http mien_http)
