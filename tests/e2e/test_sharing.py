@@ -3,6 +3,7 @@
 import io
 import re
 import signal
+import socket
 from pathlib import Path
 
 import grpc
@@ -10,7 +11,8 @@ import pytest
 from grpc import StatusCode
 from PIL import Image
 from relay import stalling_relay
-from support import HOPPER, analyze, ffmpeg, mien, run, start_mien, wait_for
+from support import BIN, HOPPER, analyze, ffmpeg, mien, run, start_mien, wait_for
+from test_deployment import running
 from test_service import code_of, config, open_stream, picture, results_of
 
 MIB = 1 << 20
@@ -149,3 +151,18 @@ def test_the_client_stops_though_its_server_is_frozen(serve, long_clip):
     client.terminate()
     # Left to itself, the connection would time out after 30 s.
     assert client.wait(timeout=25) != 0 and Path("out.csv.partial").exists()
+
+
+@pytest.mark.parametrize("host", ["::1", "::ffff:127.0.0.1"])
+def test_messages_in_transit_are_seen_on_ipv6_sockets(host):
+    with socket.socket(socket.AF_INET6) as probe:
+        try:
+            probe.bind((host, 0))
+        except OSError:
+            pytest.skip("this machine has no IPv6")
+    log = Path("server.log")
+    flags = ["--listen", f"[{host}]:0", "--insecure", "--max-message-bytes", "1000000", "--idle-seconds", "600"]
+    with log.open("w") as stderr, running([BIN / "mien-server", *flags], stderr=stderr):
+        port = wait_for(lambda: re.search(r"listening on \S+:(\d+)\n", log.read_text()))[1]
+        with stalling_relay(host, int(port), 16 * MIB) as address, connect(address) as channel:
+            assert begin_upload(channel, "AnalyzeImage").code() == StatusCode.RESOURCE_EXHAUSTED
