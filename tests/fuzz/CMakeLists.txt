@@ -1,7 +1,7 @@
 mien_library(fuzz_targets
-  SOURCES targets.cc
+  SOURCES http_target.cc targets.cc
   PUBLIC mien_fit mien_test_support
-  PRIVATE mien_bundle_proto)
+  PRIVATE mien_bundle_proto mien_http)
 
 if(MIEN_FUZZ)
   mien_program(fuzzer SOURCES fuzzer_entry.cc PRIVATE mien_fuzz_targets -fsanitize=fuzzer)

@@ -9,7 +9,7 @@ namespace {
 class UntrustedInput : public testing::TestWithParam<const char*> {};
 
 INSTANTIATE_TEST_SUITE_P(Targets, UntrustedInput,
-                         testing::Values("frame", "stream", "bundle", "manifest"),
+                         testing::Values("frame", "stream", "http", "bundle", "manifest"),
                          [](const auto& target) { return target.param; });
 
 TEST_P(UntrustedInput, IsAcceptedOrRefusedWithAnError) {

@@ -12,6 +12,7 @@
 #include "core/model/bundle.h"
 #include "core/session/messages.h"
 #include "mien/v1/bundle.pb.h"
+#include "tests/fuzz/http_target.h"
 #include "tests/support/recording_transport.h"
 #include "tests/support/scenes.h"
 #include "trainer/data/manifest.h"
@@ -184,6 +185,7 @@ const std::map<std::string, FuzzTarget>& FuzzTargets() {
   static const std::map<std::string, FuzzTarget> kTargets = {
       {"frame", {RunFrame, FrameSeeds}},
       {"stream", {RunStream, StreamSeeds}},
+      {"http", HttpTarget()},
       {"bundle", {RunBundle, BundleSeeds}},
       {"manifest", {RunManifest, ManifestSeeds}}};
   return kTargets;

@@ -14,7 +14,7 @@ struct FuzzTarget {
   std::vector<std::string> (*seeds)();
 };
 
-// "frame", "stream", "bundle" and "manifest".
+// "frame", "stream", "http", "bundle" and "manifest".
 const std::map<std::string, FuzzTarget>& FuzzTargets();
 
 }  // namespace mien
