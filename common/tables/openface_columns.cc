@@ -2,6 +2,7 @@
 // millimetres. Its angles are radians about those axes.
 
 #include <fmt/format.h>
+#include <opencv2/core.hpp>
 
 #include <algorithm>
 #include <complex>
@@ -53,33 +54,48 @@ Triple Position(const ResultRow& row) {
   return {z * sight.real(), z * sight.imag(), z};
 }
 
-// To the right and downward from the camera's axis. Mien sees a face along the line of sight to it,
-// so one that looks into the lens from the picture's right is turned to the left.
-Point FromCameraAxis(const ResultRow& row, double yaw_deg, double pitch_deg) {
+// Right-handed, about the x, y or z axis.
+cv::Matx33d Turn(int axis, double radians) {
+  const int from = (axis + 1) % 3;
+  const int to = (axis + 2) % 3;
+  cv::Matx33d turn = cv::Matx33d::eye();
+  turn(from, from) = turn(to, to) = std::cos(radians);
+  turn(to, from) = std::sin(radians);
+  turn(from, to) = -std::sin(radians);
+  return turn;
+}
+
+// Mien sees a face along the line of sight to it, and gives its yaw and pitch as if it were
+// upright. So a head that looks into the lens from the picture's right is turned to the left of the
+// axis.
+cv::Matx33d CameraFromFace(const ResultRow& row, double yaw_deg, double pitch_deg,
+                           double roll_deg) {
   const Point sight = LineOfSight(row);
-  return {Radians(yaw_deg) - std::atan(sight.real()),
-          -Radians(pitch_deg) - std::atan(sight.imag())};
+  return Turn(0, -std::atan(sight.imag())) *
+         Turn(1, std::atan2(sight.real(), std::hypot(1, sight.imag()))) *
+         Turn(2, Radians(roll_deg)) * Turn(1, -Radians(yaw_deg)) * Turn(0, -Radians(pitch_deg));
 }
 
+// The angles of Rx * Ry * Rz.
 Triple Rotation(const ResultRow& row) {
-  const Point facing = FromCameraAxis(row, row.face->yaw_deg(), row.face->pitch_deg());
-  return {facing.imag(), -facing.real(), Radians(row.face->roll_deg())};
-}
-
-Triple GazeAngles(const ResultRow& row) {
-  if (!row.face->has_gaze()) return {NAN, NAN};
-  const Point gaze = FromCameraAxis(row, row.face->gaze().yaw_deg(), row.face->gaze().pitch_deg());
-  return {gaze.real(), gaze.imag()};
+  const v1::Face& face = *row.face;
+  const cv::Matx33d turn = CameraFromFace(row, face.yaw_deg(), face.pitch_deg(), face.roll_deg());
+  return {std::atan2(-turn(1, 2), turn(2, 2)), std::asin(std::clamp(turn(0, 2), -1.0, 1.0)),
+          std::atan2(-turn(0, 1), turn(0, 0))};
 }
 
 // Both eyes get the same one.
 Triple GazeVector(const ResultRow& row) {
-  const Triple angles = GazeAngles(row);
-  const double x = std::sin(angles[0]) * std::cos(angles[1]);
-  const double y = std::cos(angles[0]) * std::sin(angles[1]);
-  const double z = -std::cos(angles[0]) * std::cos(angles[1]);
-  const double length = std::hypot(x, y, z);
-  return {x / length, y / length, z / length};
+  if (!row.face->has_gaze()) return {NAN, NAN, NAN};
+  const v1::Gaze& gaze = row.face->gaze();
+  // Its angles are in the picture's frame already.
+  const cv::Matx33d turn = CameraFromFace(row, gaze.yaw_deg(), gaze.pitch_deg(), 0);
+  return {-turn(0, 2), -turn(1, 2), -turn(2, 2)};
+}
+
+Triple GazeAngles(const ResultRow& row) {
+  const auto [x, y, z] = GazeVector(row);
+  return {std::atan2(x, -z), std::atan2(y, -z)};
 }
 
 }  // namespace

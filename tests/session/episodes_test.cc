@@ -143,25 +143,27 @@ TEST(ResultColumns, OpenFaceHasItsOwnSigns) {
     face.add_landmarks(320 + (i == 45 ? 45.0F : 0) - (i == 36 ? 45.0F : 0));
     face.add_landmarks(240 + (i == 33 ? 50.0F : 0) - (i == 27 ? 50.0F : 0));
   }
-  // To the picture's right, upward and clockwise.
-  face.set_yaw_deg(10);
-  face.set_pitch_deg(10);
-  face.set_roll_deg(10);
-  face.mutable_gaze()->set_yaw_deg(20);
-  face.mutable_gaze()->set_pitch_deg(20);
   const ResultColumns columns = ColumnsOf({.model = SmileModel(), .openface = true});
   const auto cell = [&](const char* name) {
     return std::ranges::find(columns, name, &ResultColumn::name)
         ->read({"a", "", result, "", &face});
   };
-  for (const auto& [name, radians] : std::map<const char*, double>{{"pose_Rx", -0.175},
-                                                                   {"pose_Ry", -0.175},
-                                                                   {"pose_Rz", 0.175},
-                                                                   {"gaze_angle_x", 0.349},
-                                                                   {"gaze_angle_y", -0.349}}) {
-    EXPECT_NEAR(cell(name).number, radians, 1e-3) << name;
-  }
-  EXPECT_NEAR(std::atan2(cell("gaze_0_y").number, -cell("gaze_0_z").number), -0.349, 1e-3);
+  // Mien's are positive to the picture's right, upward and clockwise.
+  face.set_yaw_deg(10);
+  EXPECT_NEAR(cell("pose_Ry").number, -0.175, 1e-3);
+  face.set_yaw_deg(0);
+  face.set_pitch_deg(10);
+  EXPECT_NEAR(cell("pose_Rx").number, -0.175, 1e-3);
+  // A head on its side that looks up looks to the picture's right.
+  face.set_roll_deg(90);
+  EXPECT_NEAR(cell("pose_Rz").number, 1.571, 1e-3);
+  EXPECT_NEAR(cell("pose_Ry").number, -0.175, 1e-3);
+  EXPECT_TRUE(cell("gaze_angle_x").empty());
+  face.mutable_gaze()->set_yaw_deg(20);
+  face.mutable_gaze()->set_pitch_deg(5);
+  EXPECT_NEAR(cell("gaze_angle_x").number, 0.349, 1e-3);
+  EXPECT_NEAR(cell("gaze_angle_y").number, -0.093, 1e-3);
+  EXPECT_LT(cell("gaze_0_z").number, -0.9);
   EXPECT_NEAR(cell("pose_Tz").number, 500, 25);
   EXPECT_TRUE(cell("AU23_c").empty());
 }
