@@ -98,3 +98,20 @@ test("it has each input and face, and asks for a recording that has gone", async
   await page.waitForFunction(() => document.querySelector("video").videoWidth === 320);
   assert.ok(await page.locator("video").isVisible());
 });
+
+test("hours of a face are merged into longer steps", async (t) => {
+  film("long.mkv", `${DRIFTING},drawbox=t=fill:c=gray:enable='eq(n,5)'`, 20_000, 0.001);
+  mien("analyze", "long.mkv", "--region", "her=0,0,320,240", "--report", "long.html");
+  assert.ok(fs.statSync("long.html").size < 22_000_000);
+  const page = await openPage(t, pathToFileURL("long.html").href);
+  await sees(page, "#step", "67 ms");
+  await sees(page, "#length", "5:33:20");
+  for (const [frame, state] of [
+    [4, "present"],
+    [5, "none"],
+    [19, "present"],
+  ]) {
+    await clickTimeline(page, (frame + 0.5) / 20);
+    await unitIs(page, 12, state);
+  }
+});
