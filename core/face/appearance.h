@@ -24,7 +24,6 @@ class Appearance {
     View(const FaceFit& fit, int64_t seen_us);
 
     float Resemblance(const View& other, const Rules& rules) const;
-    bool HasPoseAndExpressionOf(const View& other, const Rules& rules) const;
 
     int64_t time_us;
     cv::Point2f pose_deg;

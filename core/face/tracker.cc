@@ -155,7 +155,7 @@ class FaceTracker::Pass {
     const bool replaced = std::ranges::any_of(tracks_, [&](const Track& other) {
       return other.seen_us > track.seen_us && ShareAFace(other.last.box, track.last.box, rules_);
     });
-    return replaced ? (rules_.same_person + rules_.same_look) / 2 : rules_.same_person;
+    return replaced ? rules_.same_after_another : rules_.same_person;
   }
 
   bool IsTooSmall(const FaceFit& fit) {

@@ -134,6 +134,11 @@ def test_learned_features_and_the_networks_own_score_are_served(manifest):
     assert "no score for AU23" in fit("method { network_share: 0.5 }", code=1).stderr
 
 
+def test_a_recipe_may_raise_a_threshold(manifest):
+    assert table(fit("")).threshold[0] <= 0.5
+    assert table(fit("method { least_threshold: 0.8 }")).threshold[0] == 0.8
+
+
 def test_a_fit_near_chance_says_so(manifest):
     rows = pd.read_csv(manifest).assign(AU12_c=np.arange(24) // 2 % 2).drop(columns="AU12_r")
     rows.to_csv(manifest, index=False)

@@ -80,6 +80,15 @@ Judged BlendWithNetwork(const Dataset& dataset, const FeatureLayout& layout,
                {shares.data(), shares.data() + shares.size()});
 }
 
+void RaiseThreshold(const Dataset& dataset, float least, Tuning& tuning) {
+  ActionUnit& unit = tuning.unit;
+  if (unit.on_threshold >= least) return;
+  const float rise = ToLogOdds(least) - ToLogOdds(unit.on_threshold);
+  unit.on_threshold = least;
+  unit.off_threshold = ToProbability(ToLogOdds(unit.off_threshold) + rise);
+  tuning.outcomes = OutcomesOf(dataset, unit, tuning.samples, tuning.log_odds);
+}
+
 void CheckAccuracy(const recipe::Recipe& recipe, const TrainedUnit& trained) {
   constexpr float kNearChance = 0.6F;
   const Accuracy& accuracy = trained.accuracy;
@@ -132,6 +141,10 @@ std::vector<TrainedUnit> TrainUnits(const Dataset& dataset, const FeatureLayout&
       for (size_t j = 0; j < old.size(); ++j) {
         if (start->action_units[j].number == number)
           Adapt(dataset, old[j], start->action_units[j], bootstrap, trained);
+      }
+      if (trained.origin != kKept) {
+        RaiseThreshold(dataset, static_cast<float>(candidates[i].method.least_threshold()),
+                       trained.judged.tuning);
       }
       trained.accuracy = MeasureAccuracy(trained.judged.tuning.outcomes, bootstrap);
       CheckAccuracy(recipe, trained);

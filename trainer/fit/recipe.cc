@@ -34,6 +34,7 @@ void CheckMethod(const recipe::Method& method) {
   CheckRange("neighbours", method.neighbours(), 1, 1000);
   CheckRange("kernel_scale", method.kernel_scale(), 1e-3, 1e3);
   CheckRange("shrinkage", method.shrinkage(), 0, 1e6);
+  CheckRange("least_threshold", method.least_threshold(), 0, 0.99);
   CheckRange("alpha", method.alpha(), 0, 1);
   CheckRange("max_references", method.max_references(), 10, 20'000);
   for (const double c : method.c()) CheckRange("c", c, 1e-6, 1e9);
