@@ -7,6 +7,8 @@ foreach(name core imgproc)
   set_target_properties(opencv_${name} PROPERTIES IMPORTED_LOCATION ${OPENCV_STATIC_${name}})
 endforeach()
 target_link_libraries(opencv_core INTERFACE tbb openblas z ${CMAKE_DL_LIBS})
+target_sources(mien_python PRIVATE ${CMAKE_CURRENT_LIST_DIR}/no_opengl.c)
+set_target_properties(mien_python PROPERTIES C_VISIBILITY_PRESET hidden)
 
 # The wheel's libavdevice is small, and is renamed so that dlopen would not find it.
 pkg_check_modules(avdevice REQUIRED IMPORTED_TARGET libavdevice)
