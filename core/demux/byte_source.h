@@ -24,6 +24,7 @@ class ByteSource {
   // A pipe's is not known before its end.
   std::optional<int64_t> size() const { return size_; }
 
+  void RuleOutTransportStream() { framing_.RuleOutTransportStream(); }
   // Checks what the demuxer has stepped over, up to `place`.
   const FramingReport& CheckUpTo(int64_t place);
   // Once the demuxer has found the end.

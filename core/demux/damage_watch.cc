@@ -45,6 +45,7 @@ DamageWatch::DamageWatch(AVFormatContext& container, ByteSource& bytes, bool com
     : container_(container),
       bytes_(bytes),
       has_times_(IsOneOf(container, "mov,matroska,avi,mpeg,mpegts,flv,asf,ogg,mxf,nut,ivf,dv")) {
+  if (!IsOneOf(container, "mpegts")) bytes.RuleOutTransportStream();
   // Ogg's headers are read along with the first frames.
   if (complained && IsOneOf(container, "ogg")) logged_breaks_.insert(0);
   // Later, the demuxer adds what it finds itself.
@@ -77,9 +78,12 @@ void DamageWatch::NoteOtherPacket(const AVPacket& read) {
 }
 
 DamageWatch::Verdict DamageWatch::Judge(const AVPacket& read, Packet& packet) {
+  // A few empty frames are in order. Many in a row are a wiped table of sizes.
+  constexpr int64_t kMostEmptyPackets = 16;
+  empty_packets_ = packet.data.empty() ? empty_packets_ + 1 : 0;
   const bool is_bad = ((read.flags & AV_PKT_FLAG_CORRUPT) != 0 && !IsOneOf(container_, "mpegts")) ||
                       HasWipedSector(video_->codecpar->codec_id, packet.data) ||
-                      (packet.data.empty() && IsOneOf(container_, "mov"));
+                      (empty_packets_ > kMostEmptyPackets && IsOneOf(container_, "mov"));
   const bool follows_loss = FollowsLoss(read, packet);
   if (follows_loss || is_bad) {
     if (!damage_seconds_) damage_seconds_ = SecondsSoFar();

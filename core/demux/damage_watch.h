@@ -68,6 +68,7 @@ class DamageWatch {
   bool resumed_at_key_ = false;
   bool awaits_key_ = false;
   int64_t dropped_ = 0;
+  int64_t empty_packets_ = 0;
   std::optional<double> damage_seconds_;
 };
 

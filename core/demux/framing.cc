@@ -21,6 +21,13 @@ void FramingCheck::Feed(int64_t offset, std::string_view bytes) {
   Walk(false);
 }
 
+void FramingCheck::RuleOutTransportStream() {
+  may_be_transport_stream_ = false;
+  if (!rule_ || !rule_->is_transport_stream()) return;
+  done_ = true;
+  report_ = {};
+}
+
 void FramingCheck::Finish(int64_t size) {
   if (wanted() == size) Walk(true);
   if (!done_ && place_ > size) report_.stated_size = std::max(report_.stated_size, place_);
@@ -34,7 +41,7 @@ void FramingCheck::Walk(bool at_end) {
   if (!rule_) {
     if (!at_end && held_.size() < FramingRule::kSignatureBytes) return;
     rule_ = FramingRule::For(held_);
-    done_ = !rule_;
+    done_ = !rule_ || (rule_->is_transport_stream() && !may_be_transport_stream_);
     if (done_) return;
   }
   if (at_end) held_.append(rule_->header_bytes(), '\0');

@@ -37,6 +37,8 @@ class FramingCheck {
   std::optional<int64_t> wanted() const;
   // Any part of the recording, in any order. What does not hold `wanted()` is ignored.
   void Feed(int64_t offset, std::string_view bytes);
+  // MPEG-TS has no signature, only a rhythm that raw pixels may have by chance.
+  void RuleOutTransportStream();
   // After the last byte was fed.
   void Finish(int64_t size);
 
@@ -46,6 +48,7 @@ class FramingCheck {
   void Walk(bool at_end);
 
   std::unique_ptr<FramingRule> rule_;
+  bool may_be_transport_stream_ = true;
   bool done_ = false;
   // Of the next header, whose first bytes may be held.
   int64_t place_ = 0;

@@ -44,6 +44,7 @@ class TransportStreamRule : public FramingRule {
         prefix_(stride == 192 ? 4 : 0),
         first_((first_sync - prefix_ + stride) % stride) {}
 
+  bool is_transport_stream() const override { return true; }
   size_t header_bytes() const override { return prefix_ + kPacketBytes; }
 
   int64_t Step(const uint8_t* header, int64_t place, FramingReport& report) override {
@@ -297,8 +298,7 @@ std::unique_ptr<FramingRule> TransportStreamRuleFor(std::string_view start) {
         const size_t at = first + packet * stride;
         return at < start.size() && start[at] == TransportStreamRule::kSync;
       };
-      // Pictures have runs of one value.
-      if (is_sync(0) && is_sync(1) && is_sync(2) && is_sync(3) && start[first + 1] != start[first])
+      if (is_sync(0) && is_sync(1) && is_sync(2) && is_sync(3))
         return std::make_unique<TransportStreamRule>(first, stride);
     }
   }

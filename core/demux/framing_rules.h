@@ -17,6 +17,7 @@ class FramingRule {
   static std::unique_ptr<FramingRule> For(std::string_view start);
 
   virtual ~FramingRule() = default;
+  virtual bool is_transport_stream() const { return false; }
   virtual size_t header_bytes() const = 0;
   // The distance from the header at `place` to the next one, or one of the two values above.
   virtual int64_t Step(const uint8_t* header, int64_t place, FramingReport& report) = 0;

@@ -233,6 +233,8 @@ TEST_F(Recordings, OddButWholeFilesAreNotCalledDamaged) {
       {"open.mp4", "-c:v libx264 -x264-params open-gop=1 -movflags faststart"},
       {"vcd.mpg", "-target pal-vcd"},
       {"dvd.vob", "-target ntsc-dvd -t 0.5"},
+      // A column of MPEG-TS's sync byte, as far apart as its packets.
+      {"column.y4m", "-an -vf \"scale=188:64,geq=lum='71*eq(X,5)':cb=128:cr=128\" -t 0.3"},
       {"tape.dv", "-target pal-dv -t 0.3"},
       {"unseekable.avi", "-c:v mjpeg -seekable 0"},
       {"unseekable.wmv", "-seekable 0"},
