@@ -6,6 +6,7 @@ extern "C" {
 #include <libavutil/imgutils.h>
 }
 
+#include <algorithm>
 #include <atomic>
 #include <cstring>
 #include <deque>
@@ -14,6 +15,7 @@ extern "C" {
 #include <utility>
 
 #include "core/base/error.h"
+#include "core/base/parallel.h"
 #include "core/media/ffmpeg.h"
 #include "core/media/frame_ledger.h"
 #include "core/media/jpeg.h"
@@ -70,11 +72,11 @@ void CheckUnitCount(std::string_view data, int length_bytes) {
     throw LimitError("a packet of the video has over {} NAL units", kMostUnits);
 }
 
-// Frames wait for those that they refer to, so it takes more threads than cores to fill them. Past
-// a few, the analysis on the calling thread sets the pace, and more would only hold memory.
+// Frames wait for those that they refer to, and the analysis comes in bursts, so only a deep queue
+// keeps every core busy. A decoder that has just a share of the machine must not take more.
 int ThreadsFor(int cores) {
-  constexpr int kMostThreads = 12;
-  return cores > 1 ? std::min(2 * cores, kMostThreads) : 1;
+  constexpr int kMostThreads = 16;
+  return cores > 1 && cores >= AvailableCores() ? kMostThreads : std::min(cores, kMostThreads);
 }
 
 // Frames may outlive their decoder, so they share the count.
