@@ -19,7 +19,7 @@ from typing import Any
 import av
 import grpc
 import websocket
-from google.protobuf import json_format
+from google.protobuf import json_format  # type: ignore[import]
 from measuring import BIN, ffmpeg, pinned, print_header, print_row
 
 FRAMES = 150

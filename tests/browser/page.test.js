@@ -145,7 +145,7 @@ test("it says when the camera is refused, the server is full and no face is seen
 });
 
 test("it says when a part is hidden, and neither draws nor judges that", async (t) => {
-  pointCameraAt(`${HEAD},drawbox=x=95:y=97:w=125:h=90:t=fill:c=steelblue`);
+  pointCameraAt(`${HEAD},drawbox=x=105:y=112:w=100:h=65:t=fill:c=steelblue`);
   t.after(() => pointCameraAt(DRIFTING));
   const page = await openPage(t, (await serve(t)).url);
   await press(page, "Start the camera");
