@@ -124,6 +124,7 @@ class AviRule : public FramingRule {
       among_frames_ = true;
       return 12;
     }
+    if (id == "LIST" && (TextAt(header + 8) == "hdrl" || TextAt(header + 8) == "strl")) return 12;
     // A frame's id begins with the number of its stream.
     const bool plausible = (std::isxdigit(header[0]) != 0 && std::isxdigit(header[1]) != 0) ||
                            id.starts_with("ix") || id == "idx1" || id == "JUNK" || id == "LIST";
