@@ -235,6 +235,8 @@ void Capacity::ShedOverload() {
     Lease* newest = *std::ranges::find_if(std::views::reverse(leases_), [](const Lease* lease) {
       return !lease->evicted_ && lease->held_[kMicrocores] > 0;
     });
+    // A stream that is alone harms no other.
+    if (newest->held_[kMicrocores] == used_[kMicrocores] - Leaving(kMicrocores)) return;
     Lease* victim = FindVictim(kMicrocores, *newest, 0);
     (victim != nullptr ? victim : newest)->evicted_ = true;
   }

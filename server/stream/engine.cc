@@ -18,7 +18,7 @@ Engine::Engine(const Path& model_place, const Limits& engine_limits, int worker_
       models(model_place, metrics),
       capacity({}),
       scheduler(workers),
-      cores_(
+      core_meter_(
           std::min<double>(std::min(workers, AvailableCores()), CgroupCores().value_or(workers))) {
   constexpr int64_t kLeastBytes = 32 << 20;
   const Room room = FindRoom();
@@ -35,7 +35,7 @@ Room Engine::FindRoom() const {
   const int64_t bytes = limits.memory_bytes - IdleBytes(workers) - models.bytes();
   // More messages than the workers can soon get through would only wait.
   const int64_t message_bytes = std::max(bytes / 8, int64_t{5} * limits.message_bytes / 2);
-  return {limits.streams, bytes, std::min(bytes / 2, message_bytes), cores_};
+  return {limits.streams, bytes, std::min(bytes / 2, message_bytes), core_meter_.cores()};
 }
 
 std::optional<Caller> Engine::Authenticate(const Peer& peer) {
@@ -54,20 +54,23 @@ v1::ListModelsResponse Engine::ListModels() const {
 std::string Engine::ExposeMetrics() { return metrics.Expose(capacity.used(), capacity.room()); }
 
 void Engine::Tick(double seconds) {
+  const double process_seconds = static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
+  core_meter_.Add(seconds,
+                  process_seconds - std::exchange(process_seconds_at_tick_, process_seconds),
+                  scheduler.IsLiveWorkQueueing());
   capacity.Resize(FindRoom());
   capacity.ShedOverload();
-  const Interval interval{seconds, MeasureTransport()};
+  const Interval interval{seconds, MeasureTransport(process_seconds)};
   for (const std::shared_ptr<Call>& call : OpenCalls()) call->Review(interval);
 }
 
-double Engine::MeasureTransport() {
+double Engine::MeasureTransport(double process_seconds) {
   constexpr int64_t kEnoughSteps = 100;
   // Past this it is somebody's large messages, or a flood of refused calls.
   constexpr double kMostSeconds = 0.0005;
   const Scheduler::Totals worked = scheduler.totals();
   const int64_t steps = worked.steps - worked_.steps;
   if (steps < kEnoughSteps) return transport_seconds_;
-  const double process_seconds = static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
   const double outside_seconds =
       process_seconds - process_seconds_ - (worked.cpu_seconds - worked_.cpu_seconds);
   worked_ = worked;

@@ -7,6 +7,7 @@
 #include "mien/v1/analysis.pb.h"
 #include "server/stream/access.h"
 #include "server/stream/capacity.h"
+#include "server/stream/core_meter.h"
 #include "server/stream/ending.h"
 #include "server/stream/limits.h"
 #include "server/stream/model_repository.h"
@@ -63,13 +64,14 @@ class Engine {
  private:
   Room FindRoom() const;
   std::vector<std::shared_ptr<Call>> OpenCalls();
-  double MeasureTransport();
+  double MeasureTransport(double process_seconds);
 
-  const double cores_;
+  CoreMeter core_meter_;
   std::atomic<uint64_t> last_call_id_ = 0;
   std::mutex mutex_;
   std::map<uint64_t, std::shared_ptr<Call>> calls_;
   Stopwatch since_tick_;
+  double process_seconds_at_tick_ = 0;
   // As of the last measurement of the transport.
   Scheduler::Totals worked_;
   double process_seconds_ = 0;

@@ -72,6 +72,13 @@ Scheduler::Totals Scheduler::totals() const {
   return totals_;
 }
 
+bool Scheduler::IsLiveWorkQueueing() {
+  const std::scoped_lock lock(mutex_);
+  const LaneState& quick = state(Lane::kQuickLive);
+  const LaneState& slow = state(Lane::kSlowLive);
+  return !quick.queue.empty() || !slow.queue.empty();
+}
+
 bool Scheduler::CanStart(Lane lane) {
   return !state(lane).queue.empty() && state(lane).running < workers_;
 }

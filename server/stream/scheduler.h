@@ -29,6 +29,8 @@ class Scheduler {
     double cpu_seconds = 0;
   };
   Totals totals() const;
+  // Whether a live step waits for a worker.
+  bool IsLiveWorkQueueing();
 
  private:
   using Clock = std::chrono::steady_clock;

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "core/base/error.h"
+#include "server/stream/core_meter.h"
 #include "server/stream/load_meter.h"
 
 namespace mien {
@@ -190,6 +191,20 @@ TEST(Capacity, OneGreedyStreamIsKeptAndLeavesRoomForCameras) {
   EXPECT_GT(other.AddCameras(0.04), 3);
   capacity.ShedOverload();
   EXPECT_EQ(greedy.EndEvicted(), 0);
+}
+
+TEST(CoreMeter, FollowsWhatTheProcessGetsWhileLiveWorkQueues) {
+  CoreMeter meter(2);
+  const auto run = [&](int seconds, double cores, bool is_queueing) {
+    for (int tick = 0; tick < 16 * seconds; ++tick) meter.Add(1.0 / 16, cores / 16, is_queueing);
+    return meter.cores();
+  };
+  EXPECT_EQ(run(10, 0.1, false), 2);
+  meter.Add(30, 0, true);
+  EXPECT_EQ(run(2, 2, true), 2);
+  EXPECT_EQ(run(2, 0.5, true), 0.5);
+  EXPECT_LT(run(4, 0.4, false), 1);
+  EXPECT_EQ(run(60, 0.4, false), 2);
 }
 
 TEST(LoadMeter, CountsDroppedFramesAndTheTransportButNotTheFirstSearch) {
