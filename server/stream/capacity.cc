@@ -66,20 +66,13 @@ void Capacity::Lease::HoldMessages(int64_t bytes) {
   Hold(wanted);
 }
 
-bool Capacity::Lease::TryGoLive() {
+void Capacity::Lease::GoLive() {
   const std::scoped_lock lock(capacity_.mutex_);
-  if (held_[kCalls] == 0) return true;
+  if (held_[kCalls] == 0) return;
   Amounts wanted = held_;
   wanted[kMicrocores] = capacity_.GuessLoad();
-  const int64_t spare = capacity_.Total(kMicrocores) - wanted[kMicrocores];
-  if (capacity_.used_[kMicrocores] - capacity_.Leaving(kMicrocores) > spare &&
-      capacity_.MeasuredLoad() <= spare &&
-      capacity_.FindVictim(kMicrocores, *this, wanted[kMicrocores]) == nullptr) {
-    return false;
-  }
   Hold(wanted);
   capacity_.leases_.splice(capacity_.leases_.end(), capacity_.leases_, place_);
-  return true;
 }
 
 void Capacity::Lease::NoteLoad(double cores) {
@@ -134,13 +127,13 @@ int64_t Capacity::MeasuredLoad() const {
 
 // Like the streams that are there, within bounds, so that neither silent nor greedy ones mislead.
 int64_t Capacity::GuessLoad() const {
-  constexpr double kCameraCores = 0.04;
+  constexpr double kCameraCores = 0.025;
   const int64_t streams = std::ranges::count_if(
       leases_, [](const Lease* lease) { return lease->is_measured_ && !lease->evicted_; });
   const int64_t guess = streams == 0
                             ? ToMicrocores(kCameraCores)
-                            : std::clamp(MeasuredLoad() / streams, ToMicrocores(kCameraCores / 8),
-                                         ToMicrocores(kCameraCores * 2.5));
+                            : std::clamp(MeasuredLoad() / streams, ToMicrocores(kCameraCores / 5),
+                                         ToMicrocores(kCameraCores * 4));
   return std::min(guess, Total(kMicrocores));
 }
 
@@ -215,7 +208,8 @@ Capacity::Lease* Capacity::FindHog(Resource resource, const Lease& asker, int64_
     others += lease->caller_.groups == asker.caller_.groups ? lease->held_[resource] : 0;
   for (Lease* lease : std::views::reverse(leases_)) {
     const int64_t askers = wanted + (lease->caller_.groups == asker.caller_.groups ? 0 : others);
-    if (!lease->evicted_ && lease->held_[resource] > 2 * askers) return lease;
+    const int64_t held = lease->held_[resource];
+    if (!lease->evicted_ && !IsSmall(held, Total(resource)) && held > 2 * askers) return lease;
   }
   return nullptr;
 }
@@ -259,7 +253,7 @@ std::string Capacity::WhyFull() const {
   if (closed_) return Ending::ShuttingDown().message;
   if (used_[kCalls] >= room_.calls) return DescribeFull(kCalls);
   if (used_[kBytes] + kCallBytes > MostForNewCalls(room_.bytes)) return DescribeFull(kBytes);
-  if (MeasuredLoad() + GuessLoad() > Total(kMicrocores)) return DescribeFull(kMicrocores);
+  if (used_[kMicrocores] + GuessLoad() > Total(kMicrocores)) return DescribeFull(kMicrocores);
   return {};
 }
 

@@ -48,9 +48,8 @@ class Capacity {
     // For the decoder and the analysis.
     void HoldWork(int64_t bytes);
     void HoldMessages(int64_t bytes);
-    // Makes it a live stream, at a guess of its load. False if only such guesses stand in its way,
-    // so that it should ask again when they have been measured.
-    bool TryGoLive();
+    // Makes it a live stream, at a guess of its load until that has been measured.
+    void GoLive();
     void NoteLoad(double cores);
     // Of two calls that hold the same, the one that was longer unused is evicted.
     void NoteUse() { last_use_ = ++capacity_.uses_; }

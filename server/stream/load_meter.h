@@ -42,7 +42,8 @@ class LoadMeter {
   double frame_seconds() const { return frame_seconds_; }
 
  private:
-  // The first search, and the frames that waited for admission, say nothing of what follows.
+  // The first search, and the frames that waited while the stream opened, say nothing of what
+  // follows.
   static constexpr double kSettlingSeconds = 0.4;
   static constexpr double kMemorySeconds = 3;
 

@@ -76,14 +76,11 @@ void Stream::Cut(Ending ending) {
 void Stream::Watch(const Interval& interval) {
   constexpr double kLastWriteSeconds = 0.5;
   Lock lock(mutex_);
-  if (mode_ == Mode::kAwaitingRoom) {
-    if (phase_ < Phase::kCut) AskForRoom();
-  } else if (mode_ == Mode::kLive) {
+  if (mode_ == Mode::kLive) {
     load_.Advance(interval.seconds, interval.transport_seconds);
     if (const std::optional<double> cores = load_.cores()) lease_.NoteLoad(*cores);
   }
-  const bool is_idle = turn_ == Turn::kResting && mode_ != Mode::kAwaitingRoom &&
-                       idle_.Seconds() >= engine_.limits.idle_seconds;
+  const bool is_idle = turn_ == Turn::kResting && idle_.Seconds() >= engine_.limits.idle_seconds;
   if (is_idle) Fail(Phase::kCut, IdleEnding());
   // A client that does not read cannot be told why.
   if (phase_ == Phase::kCut && being_written_ && link_ == Link::kUp &&
@@ -118,22 +115,6 @@ void Stream::CountMessages() {
   }
 }
 
-void Stream::AskForRoom() {
-  // By then the streams that were ahead of it have been measured, more than once.
-  constexpr double kMostWaitSeconds = 5;
-  try {
-    if (lease_.TryGoLive()) {
-      mode_ = Mode::kLive;
-      idle_ = {};
-      return;
-    }
-    if (idle_.Seconds() > kMostWaitSeconds)
-      throw BusyError("the server is full, with live streams that have only just begun");
-  } catch (const Error& error) {
-    Fail(Phase::kCut, Ending::From(error));
-  }
-}
-
 void Stream::ChooseLane() {
   constexpr int64_t kLargeConfigBytes = 1 << 20;
   constexpr double kQuickFrameSeconds = 0.008;
@@ -162,7 +143,7 @@ void Stream::Fail(Phase phase, Ending ending) {
 
 bool Stream::Step() {
   Lock lock(mutex_);
-  if (HasWork()) {
+  if (!inputs_.empty()) {
     turn_ = Turn::kRunning;
     Input input = std::move(inputs_.front());
     inputs_.pop_front();
@@ -183,7 +164,7 @@ bool Stream::Step() {
     }
     Conclude(outcome, is_request);
   }
-  const bool more = HasWork();
+  const bool more = !inputs_.empty();
   turn_ = more ? Turn::kQueued : Turn::kResting;
   Pump(lock);
   return more;
@@ -215,13 +196,15 @@ Stream::Outcome Stream::Work(Input& input, bool drop) {
 Stream::Mode Stream::Configure(const v1::AnalyzeRequest& request, v1::StreamInfo& info) {
   if (!request.has_config()) throw Error("the first message must be a config");
   const v1::StreamConfig& config = request.config();
+  // Refused before any response, the client can try another replica.
+  if (config.live()) lease_.GoLive();
   StartSession(config, info);
   has_unrelated_pictures_ = config.unrelated_pictures() && !config.has_video();
   Log(LogLevel::kInfo,
       fmt::format("started with the model \"{}\"{}", info.model().name(),
                   config.live() ? ", live" : ""),
       id());
-  return config.live() ? Mode::kAwaitingRoom : Mode::kEveryFrame;
+  return config.live() ? Mode::kLive : Mode::kEveryFrame;
 }
 
 void Stream::Conclude(Outcome& outcome, bool was_request) {
@@ -239,14 +222,13 @@ void Stream::Conclude(Outcome& outcome, bool was_request) {
     unwritten_bytes_ += bytes;
   }
   if (outcome.failure) Fail(Phase::kClosing, *std::move(outcome.failure));
-  if (mode_ == Mode::kAwaitingRoom) AskForRoom();
   CountMessages();
   ChooseLane();
 }
 
 bool Stream::ShouldRead() const {
   constexpr int64_t kMostWaitingBytes = 4 << 20;
-  if (phase_ != Phase::kOpen || bytes_being_read_ || mode_ == Mode::kAwaitingRoom) return false;
+  if (phase_ != Phase::kOpen || bytes_being_read_) return false;
   // Until the config is known to be sound and admitted, nothing else is worth holding.
   if (mode_ == Mode::kUnconfigured) return accepted_ < 0;
   // Large frames are still read one ahead, or live mode could never tell that a newer one is there.
@@ -276,12 +258,11 @@ std::function<void()> Stream::NextAction() {
     link_ = Link::kGone;
     return [this] { transport_.Abort(); };
   }
-  if (turn_ == Turn::kResting && HasWork()) {
+  if (turn_ == Turn::kResting && !inputs_.empty()) {
     turn_ = Turn::kQueued;
     return [this] { engine_.scheduler.Submit(shared_from_this()); };
   }
-  // A refusal that comes before any response can be retried on another replica.
-  if (unwritten_ && !being_written_ && link_ == Link::kUp && mode_ != Mode::kAwaitingRoom) {
+  if (unwritten_ && !being_written_ && link_ == Link::kUp) {
     being_written_.swap(unwritten_);
     bytes_being_written_ = std::exchange(unwritten_bytes_, 0);
     return [this, response = &*being_written_] { transport_.BeginWrite(*response); };

@@ -34,7 +34,7 @@ class Transport {
 //     revoked, idle, too large                  no write outstanding
 //
 //   Mode    kUnconfigured --+--> kEveryFrame
-//                           +--> kAwaitingRoom --> kLive
+//                           +--> kLive (if there is room)
 //
 //   Turn    kResting --input--> kQueued --worker--> kRunning --> kQueued or kResting
 //
@@ -59,7 +59,7 @@ class Stream : public Call {
 
  private:
   enum class Phase : uint8_t { kOpen, kClosing, kCut, kEnded };
-  enum class Mode : uint8_t { kUnconfigured, kEveryFrame, kAwaitingRoom, kLive };
+  enum class Mode : uint8_t { kUnconfigured, kEveryFrame, kLive };
   enum class Turn : uint8_t { kResting, kQueued, kRunning };
   enum class Link : uint8_t { kUp, kToAbort, kGone };
   struct Input {
@@ -88,14 +88,12 @@ class Stream : public Call {
   // With it.
   void Accept(Incoming<v1::AnalyzeRequest> request);
   void Conclude(Outcome& outcome, bool was_request);
-  void AskForRoom();
   void ChooseLane();
   void CountMessages();
   // The first reason stands, unless it was a half-close's success.
   void Close(Phase phase, Ending ending);
   // Closes, and forgets the inputs that are waiting.
   void Fail(Phase phase, Ending ending);
-  bool HasWork() const { return !inputs_.empty() && mode_ != Mode::kAwaitingRoom; }
   bool ShouldRead() const;
   void Pump(Lock& lock);
   std::function<void()> NextAction();

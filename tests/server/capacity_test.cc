@@ -35,7 +35,7 @@ struct Holder {
   int AddCameras(double cores) {
     for (int added = 0;; ++added) {
       try {
-        EXPECT_TRUE(Open().TryGoLive());
+        Open().GoLive();
         leases.back().NoteLoad(cores);
       } catch (const BusyError&) {
         leases.pop_back();
@@ -90,6 +90,19 @@ TEST(Capacity, AHugeCallMakesWayForAPhotoButNotForItsLike) {
   EXPECT_FALSE(deep.leases.back().IsEvicted());
   other.leases.back().HoldWork(100 * kMebibyte);
   EXPECT_TRUE(deep.leases.back().IsEvicted());
+}
+
+TEST(Capacity, ANewCameraDoesNotEvictThoseThatHaveFilledTheMemory) {
+  Capacity capacity(kRoom);
+  std::deque<Holder> cameras;
+  const auto fill = [&] {
+    for (int port = 0; port < 300; ++port)
+      cameras.emplace_back(capacity, "a", "host", std::to_string(port))
+          .Open()
+          .HoldWork(4 * kMebibyte);
+  };
+  EXPECT_THROW(fill(), BusyError);
+  for (Holder& camera : cameras) EXPECT_EQ(camera.EndEvicted(), 0);
 }
 
 TEST(Capacity, HugeCallsThatGrowAndRetryAllFinish) {
@@ -160,25 +173,17 @@ TEST(Capacity, AdmitsCamerasByTheirLoad) {
   }
 }
 
-TEST(Capacity, ABurstWaitsToBeMeasuredAndTheNewestGoIfTheGuessWasLow) {
-  for (const double cores : {0.01, 0.1}) {
+TEST(Capacity, ABurstIsAdmittedByAGuessAndTheNewestGoIfThatWasLow) {
+  for (const auto& [cores, kept] : {std::pair(0.005, 30), {0.1, 9}}) {
     Capacity capacity(kRoom);
     Holder holder(capacity, "a");
-    while (holder.Open().TryGoLive()) continue;
-    Capacity::Lease& waiting = holder.leases.back();
-    for (Capacity::Lease& lease : holder.leases) {
-      if (&lease != &waiting) lease.NoteLoad(cores);
-    }
+    for (int i = 0; i < 30; ++i) holder.Open().GoLive();
+    EXPECT_THROW(Holder(capacity, "a").Open().GoLive(), BusyError);
+    for (Capacity::Lease& lease : holder.leases) lease.NoteLoad(cores);
     capacity.ShedOverload();
-    if (cores == 0.01) {
-      EXPECT_TRUE(waiting.TryGoLive());
-      EXPECT_EQ(holder.EndEvicted(), 0);
-      continue;
-    }
-    EXPECT_THROW(waiting.TryGoLive(), BusyError);
     EXPECT_FALSE(holder.leases.front().IsEvicted());
-    holder.EndEvicted();
-    EXPECT_NEAR(capacity.used().cores, 0.9, 1e-6);
+    EXPECT_EQ(holder.EndEvicted(), 30 - kept);
+    EXPECT_EQ(holder.AddCameras(cores), kept == 30 ? 120 : 0);
   }
 }
 
@@ -186,7 +191,7 @@ TEST(Capacity, OneGreedyStreamIsKeptAndLeavesRoomForCameras) {
   Capacity capacity(kRoom);
   Holder greedy(capacity, "a");
   Holder other(capacity, "b");
-  greedy.Open().TryGoLive();
+  greedy.Open().GoLive();
   greedy.leases.back().NoteLoad(3);
   EXPECT_GT(other.AddCameras(0.04), 3);
   capacity.ShedOverload();

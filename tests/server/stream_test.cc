@@ -196,15 +196,19 @@ TEST(Stream, UnrelatedPicturesHoldNothingBetweenThem) {
   }
 }
 
-TEST(Stream, ALiveOneWaitsUntilThoseBeforeItAreMeasured) {
+TEST(Stream, LiveOnesAreRefusedUntilThoseBeforeThemProveLight) {
   Engine engine(DefaultBundlePath(), {}, 1);
   std::deque<RecordingTransport> cameras;
-  for (int i = 0; i < 25; ++i) cameras.emplace_back(engine).Send(ConfigRequest(true));
-  while (engine.scheduler.totals().steps < 25) std::this_thread::yield();
-  const auto send = [](RecordingTransport& camera) { return camera.TrySend(PictureRequest()); };
-  EXPECT_FALSE(send(cameras.back()));
-  for (int tick = 0; tick < 2; ++tick) engine.Tick(1);
-  EXPECT_EQ(std::ranges::count_if(cameras, send), 25);
+  const auto is_admitted = [&] {
+    RecordingTransport& camera = cameras.emplace_back(engine);
+    return camera.Send(ConfigRequest(true)) && camera.Send(PictureRequest());
+  };
+  while (is_admitted()) ASSERT_LT(cameras.size(), 100);
+  EXPECT_EQ(cameras.back().AwaitEnd().code, Ending::kUnavailable);
+  EXPECT_FALSE(cameras.back().received().has_info());
+  EXPECT_EQ(Photo(engine).Send(), Ending::kOk);
+  engine.Tick(1000);
+  EXPECT_TRUE(is_admitted());
 }
 
 TEST(Stream, EndsWhenItsTokenIsRevoked) {
