@@ -19,27 +19,43 @@ constexpr int kTileCells = 48;
 // The cells round a tile only give the others their surroundings.
 constexpr int kMarginCells = 2;
 
-// `first` is the centre of the tile's first cell, and `scale` the image's pixels to one of the
-// network's.
-void ScanTile(const FaceDetector& detector, const cv::Mat1b& image, cv::Point2f first,
-              cv::Size cells, float scale, float least_log_odds, std::vector<Detection>& found) {
+cv::Rect Widened(const cv::Rect& cells, int by) {
+  return {cells.tl() - cv::Point(by, by), cells.br() + cv::Point(by, by)};
+}
+
+// Cells are `cell` pixels apart, on one grid, so that a place scores the same whatever else is
+// scanned with it.
+cv::Rect CellsOver(const cv::Rect2f& pixels, float cell) {
+  return {cv::Point(cvFloor(pixels.x / cell), cvFloor(pixels.y / cell)),
+          cv::Point(cvCeil(pixels.br().x / cell), cvCeil(pixels.br().y / cell))};
+}
+
+void ScanTile(const FaceDetector& detector, const cv::Mat1b& image, cv::Rect tile, float cell,
+              float least_log_odds, std::vector<Detection>& found) {
   const Network& network = detector.network;
-  const float cell = scale * static_cast<float>(network.stride());
-  const float inset = kMarginCells * cell + scale * network.first_centre();
-  const cv::Size with_margin = cells + cv::Size(2, 2) * kMarginCells;
-  cv::Mat1b view(with_margin * network.stride() + cv::Size(2, 2));
-  Warp(image, {scale, 0, first.x - inset, 0, scale, first.y - inset}, view);
+  const float scale = cell / static_cast<float>(network.stride());
+  const auto centre_of = [cell](cv::Point2f place) {
+    return cell * (place + cv::Point2f(0.5F, 0.5F));
+  };
+  // Beyond the picture there is little to see.
+  const cv::Rect seen =
+      (Widened(tile, kMarginCells) & Widened(CellsOver({{}, cv::Size2f(image.size())}, cell), 1)) |
+      tile;
+  const cv::Point2f corner =
+      centre_of(seen.tl()) - scale * network.first_centre() * cv::Point2f(1, 1);
+  cv::Mat1b view(seen.size() * network.stride() + cv::Size(2, 2));
+  Warp(image, {scale, 0, corner.x, 0, scale, corner.y}, view);
   cv::LUT(view, detector.tones, view);
   const Network::Result result = network.Run(view);
-  for (int y = 0; y < cells.height; ++y) {
-    for (int x = 0; x < cells.width; ++x) {
-      const std::span<const float> out = result.Outputs(x + kMarginCells, y + kMarginCells);
+  for (int y = tile.y; y < tile.br().y; ++y) {
+    for (int x = tile.x; x < tile.br().x; ++x) {
+      const std::span<const float> out = result.Outputs(x - seen.x, y - seen.y);
       if (!(out[kScore] > least_log_odds)) continue;
       const auto bounded = [&](DetectorOutput which) { return std::clamp(out[which], -3.F, 3.F); };
       const float width = scale * detector.least_face * std::exp(bounded(kLogWidth));
       const cv::Point2f in_cells =
           cv::Point2f(cv::Point(x, y)) + cv::Point2f(bounded(kAcross), bounded(kDown));
-      found.push_back({{std::polar(width, bounded(kRoll)), first + cell * in_cells}, out[kScore]});
+      found.push_back({{std::polar(width, bounded(kRoll)), centre_of(in_cells)}, out[kScore]});
     }
   }
 }
@@ -57,7 +73,7 @@ void FaceDetector::Validate() const {
     return network.CellsFor({pixels, pixels}) == cv::Size(cells, cells);
   };
   if (tones.size() != 256 || least_face < 8 || least_face > 32 || size_step < 1.1F ||
-      network.stride() < 4 || network.stride() > 16 || !has_its_cells(1 + 2 * kMarginCells) ||
+      network.stride() < 4 || network.stride() > 16 || !has_its_cells(1) ||
       !has_its_cells(kTileCells)) {
     throw Error("the parts of the detector do not fit together");
   }
@@ -65,16 +81,12 @@ void FaceDetector::Validate() const {
 
 void FaceDetector::Scan(const cv::Mat1b& image, cv::Rect2f centres, float face_pixels,
                         float least_score, std::vector<Detection>& found) const {
-  const float scale = face_pixels / least_face;
-  const float cell = scale * static_cast<float>(network.stride());
-  // On one grid, so that a place scores the same whatever else is scanned with it.
-  const cv::Point first(cvFloor(centres.x / cell), cvFloor(centres.y / cell));
-  const cv::Point end(cvCeil(centres.br().x / cell), cvCeil(centres.br().y / cell));
-  for (int y = first.y; y < end.y; y += kTileCells) {
-    for (int x = first.x; x < end.x; x += kTileCells) {
+  const float cell = face_pixels / least_face * static_cast<float>(network.stride());
+  const cv::Rect cells = CellsOver(centres, cell);
+  for (int y = cells.y; y < cells.br().y; y += kTileCells) {
+    for (int x = cells.x; x < cells.br().x; x += kTileCells) {
       GiveWay();
-      ScanTile(*this, image, cell * (cv::Point2f(cv::Point(x, y)) + cv::Point2f(0.5F, 0.5F)),
-               {std::min(kTileCells, end.x - x), std::min(kTileCells, end.y - y)}, scale,
+      ScanTile(*this, image, cv::Rect(x, y, kTileCells, kTileCells) & cells, cell,
                ToLogOdds(least_score), found);
     }
   }

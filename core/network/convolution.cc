@@ -48,6 +48,19 @@ HWY_INLINE Sums AddProducts(Sums sums, Sums bytes, Sums weights) {
   // NOLINTEND(portability-simd-intrinsics)
 }
 
+// Clamped from 0 to 255.
+HWY_INLINE auto ToBytes(Sums values) {
+  const hn::Rebind<uint8_t, Ints> bytes;
+#if HWY_TARGET <= HWY_AVX3
+  // Two instructions, where DemoteTo takes four.
+  // NOLINTNEXTLINE(portability-simd-intrinsics)
+  return hn::Vec<decltype(bytes)>{
+      _mm512_maskz_cvtusepi32_epi8(0xFFFF, hn::Max(values, hn::Zero(Ints())).raw)};
+#else
+  return hn::DemoteTo(bytes, hn::Min(values, hn::Set(Ints(), 255)));
+#endif
+}
+
 struct Pixel {
   const uint8_t* window;
   ptrdiff_t output;
@@ -63,8 +76,7 @@ HWY_INLINE void WriteResults(const Convolution& job, Pixel pixel, ptrdiff_t chan
   }
   const auto scaled = hn::Mul(hn::ConvertTo(floats, sums), hn::LoadU(floats, job.scales + channel));
   if (job.bytes != nullptr) {
-    hn::StoreU(hn::DemoteTo(bytes, hn::NearestInt(scaled)), bytes,
-               job.bytes + pixel.output + channel);
+    hn::StoreU(ToBytes(hn::NearestInt(scaled)), bytes, job.bytes + pixel.output + channel);
   } else {
     hn::StoreU(scaled, floats, job.floats + pixel.output + channel);
   }
@@ -73,8 +85,8 @@ HWY_INLINE void WriteResults(const Convolution& job, Pixel pixel, ptrdiff_t chan
 // As many sums as the registers hold, so that each weight and each input is loaded once for
 // several.
 template <int kPixels, int kVectors>
-void ConvolveTile(const Convolution job, const std::array<Pixel, kPixels>& pixels,
-                  ptrdiff_t channel) {
+HWY_INLINE void ConvolveTile(const Convolution& job, const std::array<Pixel, kPixels>& pixels,
+                             ptrdiff_t channel) {
   std::array<std::array<Sums, kVectors>, kPixels> sums;
   for (auto& of_pixel : sums) {
     for (int v = 0; v < kVectors; ++v)
@@ -102,8 +114,9 @@ void ConvolveTile(const Convolution job, const std::array<Pixel, kPixels>& pixel
   }
 }
 
+// `job` is a copy, or each byte that is written might have changed it.
 template <int kPixels, int kVectors>
-void ConvolveChannels(const Convolution& job, ptrdiff_t channel) {
+HWY_NOINLINE void ConvolveChannels(const Convolution job, ptrdiff_t channel) {
   int x = 0;
   int y = 0;
   for (int first = 0; first < job.width * job.height; first += kPixels) {
