@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Mien VERSION 0.2.0 LANGUAGES C CXX
+project(Mien VERSION 0.3.0 LANGUAGES C CXX
         DESCRIPTION "Facial Action Unit detection for streaming video")
 
 option(MIEN_X86_64_V3 "On x86-64, require AVX2 and FMA (CPUs since about 2015)" ON)

@@ -15,7 +15,7 @@ def show(title: str, figures: Figures) -> None:
 def measure(data: Path, scratch: Path) -> None:
     held_out = photos.HeldOut(data)
     dim = held_out.changed(photos.dimmer(), scratch)
-    show("Faces", photos.faces_found(held_out, dim))
+    show("Faces", photos.faces_found(held_out, dim) | {"rolled by 45": photos.found_when_rolled(held_out, scratch, 45)})
     show("Things", photos.false_faces(data))
     show("Landmarks", photos.landmarks(held_out))
     show("Hidden parts", photos.hidden_parts(held_out))

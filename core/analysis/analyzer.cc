@@ -97,6 +97,12 @@ std::vector<FaceResult> Analyzer::Analyze(const Frame& frame) {
   for (const Sighting& sighting : tracker_->Update(frame, time_us_))
     faces.push_back(Describe(frame, sighting));
   overlooked_ = LookForOverlooked(frame, !faces.empty());
+  // Faces that lie on their sides are found only by luck, so others have likely been missed.
+  const auto lies = [](const FaceResult& face) {
+    return face.success && std::abs(face.roll_deg) > 70;
+  };
+  if (!faces.empty() && std::ranges::all_of(faces, lies))
+    overlooked_.turn_deg = 90 * static_cast<int>((4 - std::lround(faces[0].roll_deg / 90)) % 4);
   return faces;
 }
 

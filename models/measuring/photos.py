@@ -49,6 +49,12 @@ def dimmer() -> Callable[[Any], Any]:
     return lambda pixels: (pixels / 5 + 2 * noise.standard_normal(pixels.shape, "f4")).round().clip(0, 255).astype("u1")
 
 
+def found_when_rolled(photos: HeldOut, scratch: Path, degrees: int) -> float:
+    """Each photo is turned about its middle, which is near enough to the face's."""
+    rolled = photos.changed(lambda pixels: np.asarray(Image.fromarray(pixels).rotate(degrees, Image.BILINEAR)), scratch)
+    return float(rolled.box_x.notna().mean())
+
+
 def faces_found(photos: HeldOut, in_dim_light: Table) -> Figures:
     dim = in_dim_light.box_x.notna()
     thirds = dim.groupby(photos.skin_thirds()).mean()

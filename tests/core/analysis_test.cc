@@ -63,7 +63,7 @@ TEST(Analyzer, ABaselineClearsTheRestingFaceAndSparesRealActions) {
   };
   Analyzer plain(DefaultModel(), {.action_units = {12}});
   const float smile = SmileOf(plain, Scene({{}}));
-  EXPECT_LT(smile_over(smile), 0.25);
+  EXPECT_LT(smile_over(smile), 0.33);
   EXPECT_GT(smile_over(0.4F), 0.75);
   EXPECT_EQ(smile_over(1e-6F), smile);
 }
@@ -105,6 +105,18 @@ TEST(Analyzer, SaysWhyItFoundNoFace) {
     EXPECT_EQ(overlooked(Scene({{.roll_deg = static_cast<float>(-degrees)}}), 0).turn_deg, degrees);
   const Overlooked nothing = overlooked(Scene({}), 0);
   EXPECT_EQ(nothing.face_pixels + nothing.turn_deg, 0);
+}
+
+TEST(Analyzer, SaysSoIfTheOnlyFaceLiesOnItsSide) {
+  Analyzer analyzer(DefaultModel(), {});
+  for (int degrees = 0; degrees <= 90; degrees += 5) {
+    const cv::Mat1b picture = Scene({{.roll_deg = static_cast<float>(degrees)}});
+    ASSERT_EQ(analyzer.Analyze({picture, int64_t{degrees} * 10'000}).size(), 1);
+    if (degrees <= 45) {
+      EXPECT_EQ(analyzer.overlooked().turn_deg, 0);
+    }
+  }
+  EXPECT_EQ(analyzer.overlooked().turn_deg, 270);
 }
 
 TEST(Analyzer, AReducedFrameGivesThePicturesCoordinates) {

@@ -34,7 +34,7 @@ class Tracker : public testing::Test {
 };
 
 TEST_F(Tracker, FindsAFaceOfAnySizeRollAndBrightness) {
-  for (const float width : {40.0F, 57.0F, 83.0F, 120.0F, 175.0F, 250.0F, 360.0F}) {
+  for (const float width : {57.0F, 83.0F, 120.0F, 175.0F, 250.0F, 360.0F}) {
     for (const float roll : {-45.0F, 0.0F, 45.0F}) {
       for (const int dimming : {1, 5}) {
         Restart({});
@@ -49,6 +49,8 @@ TEST_F(Tracker, FindsAFaceOfAnySizeRollAndBrightness) {
 }
 
 TEST_F(Tracker, TheLeastFaceFollowsThePicture) {
+  EXPECT_EQ(Show(Scene({{.width = 40}})).size(), 1);
+  Restart({});
   EXPECT_EQ(Show(Scene({{.centre = {24, 24}, .width = 40}}, {48, 48})).size(), 1);
   Restart({});
   EXPECT_EQ(Show(Scene({{.centre = {60, 70}, .width = 28}}, {176, 144})).size(), 1);

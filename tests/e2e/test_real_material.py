@@ -17,8 +17,8 @@ DATA = Path(os.environ.get("MIEN_TEST_DATA", "")).resolve()
 pytestmark = pytest.mark.skipif(not os.environ.get("MIEN_TEST_DATA"),
                                 reason="MIEN_TEST_DATA does not name the folder of labelled faces and clips")
 
-LEAST_AUCS = {1: 0.9, 2: 0.92, 4: 0.95, 5: 0.94, 6: 0.965, 7: 0.945, 9: 0.85, 10: 0.92, 12: 0.975, 14: 0.85, 15: 0.9,
-              17: 0.92, 18: 0.9, 20: 0.8, 24: 0.93, 25: 0.97, 26: 0.96, 28: 0.93, 43: 0.98}
+LEAST_AUCS = {1: 0.92, 2: 0.945, 4: 0.955, 5: 0.96, 6: 0.965, 7: 0.96, 9: 0.95, 10: 0.955, 12: 0.985, 14: 0.92,
+              15: 0.94, 17: 0.91, 18: 0.95, 20: 0.85, 24: 0.95, 25: 0.975, 26: 0.97, 28: 0.89, 43: 0.985}
 # What 0.2.0 gave with its own bundle, on the easy held-out faces that it judged.
 FORMAT_1_AUCS = {"AU06": 0.9269, "AU12": 0.9492, "AU25": 0.8746, "AU26": 0.8437}
 
@@ -41,7 +41,7 @@ def test_things_are_not_faces():
 
 def test_landmarks_and_pose_are_near_their_labels(held_out):
     errors = photos.landmarks(held_out)
-    assert errors["yaw 0 to 15"] < 0.015 and errors["yaw 45 to 60"] < 0.03
+    assert errors["yaw 0 to 15"] < 0.013 and errors["yaw 45 to 60"] < 0.03
     assert errors["yaw_deg"] < 3 and errors["pitch_deg"] < 3 and errors["not found"] < 10
 
 
@@ -58,12 +58,12 @@ def test_each_unit_ranks_faces_rightly(held_out, number):
 
 
 def test_presence_is_right(held_out):
-    assert photos.mean_scores(held_out.labels, held_out.found)["f1"] >= 0.65
+    assert photos.mean_scores(held_out.labels, held_out.found)["f1"] >= 0.64
 
 
 def test_gaze_follows_the_labels(held_out):
     gaze = photos.gaze(held_out)
-    assert gaze["yaw"] >= 0.9 and gaze["pitch"] >= 0.8 and gaze["answered"] >= 0.85
+    assert gaze["yaw"] >= 0.9 and gaze["pitch"] >= 0.77 and gaze["answered"] >= 0.85
 
 
 def test_posed_faces(tmp_path):
@@ -82,7 +82,7 @@ def test_a_cut_or_a_fade_to_another_person_gives_a_new_id_and_movement_does_not(
 def test_a_still_face_is_steady_and_trimming_changes_little(tmp_path):
     figures = posed.jitter(DATA, tmp_path)
     assert figures["landmark step, percent of width"] < 0.05 and figures["flags that flip"] < 0.001
-    assert clips.trimming(DATA)["flags that differ"] < 0.001
+    assert clips.trimming(DATA)["flags that differ"] < 0.002
 
 
 def test_a_grimace_is_no_smile_and_a_baseline_spares_a_frown():

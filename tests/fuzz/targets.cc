@@ -158,6 +158,7 @@ std::vector<std::string> BundleSeeds() {
   contents.mutable_detector()->clear_layers();
   contents.mutable_face_network()->clear_layers();
   contents.mutable_face_network()->clear_mean();
+  contents.mutable_face_network()->clear_action_units();
   const std::string whole = contents.SerializeAsString();
   contents.clear_rules();
   return {contents.SerializeAsString(), whole};
