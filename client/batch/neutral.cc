@@ -19,6 +19,17 @@ std::vector<std::string> RegionNames(const v1::Options& options) {
   return names;
 }
 
+v1::StreamConfig Measuring(const v1::Options& options, int64_t start_us, int64_t end_us,
+                           bool portrait) {
+  v1::StreamConfig config;
+  *config.mutable_options() = options;
+  config.mutable_options()->set_no_smoothing(true);
+  if (portrait) config.mutable_options()->clear_regions();
+  config.mutable_selection()->set_start_us(start_us);
+  config.mutable_selection()->set_end_us(end_us);
+  return config;
+}
+
 }  // namespace
 
 NeutralPlan::NeutralPlan(const std::string& argument, const std::set<std::string>& regions) {
@@ -118,15 +129,10 @@ std::vector<v1::RestingFace> NeutralPlan::Calibrate(Backend& backend, const Inpu
         throw Error("a time range needs a video file");
       // In a pass of its own and not as StreamConfig.resting, so that every frame is calibrated.
       if (const auto [meter, is_new] = meters.try_emplace(&entry); is_new) {
-        v1::StreamConfig measuring;
-        *measuring.mutable_options() = plain;
-        measuring.mutable_options()->set_no_smoothing(true);
-        if (portrait) measuring.mutable_options()->clear_regions();
-        measuring.mutable_selection()->set_start_us(entry.start_us);
-        measuring.mutable_selection()->set_end_us(entry.end_us);
         ResultSink sink{.result = std::bind_front(&RestingFaceMeter::Add, &meter->second),
                         .checksum = checksum};
-        FeedFile(backend, from_picture ? FileInput(entry.picture) : input, measuring, sink);
+        FeedFile(backend, from_picture ? FileInput(entry.picture) : input,
+                 Measuring(plain, entry.start_us, entry.end_us, portrait), sink);
         checksum = sink.checksum;
       }
       v1::RestingFace face = meters[&entry].Measure(portrait ? "" : region);

@@ -37,9 +37,7 @@ class LiveFeed {
         Pause(error.what());
       }
     }
-    for (const std::string* failure : {&failure_, &frame_failure_}) {
-      if (is_recording_ && !failure->empty()) throw Error("{}", *failure);
-    }
+    if (is_recording_) ThrowAnyFailure();
   }
 
  private:
@@ -57,6 +55,11 @@ class LiveFeed {
     return is_stopped() || ended_ ||
            (selection_.end_us() > 0 && !is_recording_ &&
             ElapsedMicroseconds() > selection_.end_us() + 500'000);
+  }
+  void ThrowAnyFailure() const {
+    for (const std::string* failure : {&failure_, &frame_failure_}) {
+      if (!failure->empty()) throw Error("{}", *failure);
+    }
   }
   void OpenSource() {
     demuxer_ = std::make_unique<Demuxer>(

@@ -86,6 +86,7 @@ void VideoSender::Finish() {
 }
 
 void VideoSender::Decode(const std::optional<Packet>& packet) {
+  if (!frames_) return;
   std::string damage = frames_->Decode(packet, [this](const Frame& frame, bool selected) {
     if (!selected) return;
     v1::Picture& picture = *request_.mutable_picture();

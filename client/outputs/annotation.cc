@@ -95,7 +95,7 @@ void Annotator::DrawFace(const v1::Face& face, float scale, cv::Mat3b view) cons
   Write(LabelOf(face), 0, ColourOf(face), view(label));
 }
 
-void Annotator::DrawPanel(const v1::FrameResult& result, cv::Mat3b panel) const {
+void Annotator::DrawPanel(const v1::FrameResult& result, const cv::Mat3b& panel) const {
   Write(fmt::format("frame {}   {:.3f} s", result.id(), SecondsOf(result)), 0, Grey(255), panel);
   for (size_t i = 0; i < units_.size(); ++i) {
     Write(fmt::format("{} {}", ActionUnitCode(units_[i]), ActionUnitName(units_[i])),

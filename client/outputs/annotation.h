@@ -19,7 +19,7 @@ class Annotator {
 
  private:
   void DrawFace(const v1::Face& face, float scale, cv::Mat3b view) const;
-  void DrawPanel(const v1::FrameResult& result, cv::Mat3b panel) const;
+  void DrawPanel(const v1::FrameResult& result, const cv::Mat3b& panel) const;
   void DrawColumn(const v1::Face& face, cv::Mat3b column) const;
   // From the left of line `row`, made smaller if it would not fit into `area`.
   void Write(const std::string& text, int row, const cv::Scalar& colour, cv::Mat3b area) const;

@@ -67,7 +67,7 @@ const std::vector<Column<SummaryRow>>& SummaryColumns() {
       // A lone picture has no rate.
       {"episodes_per_minute", kNumber, 2,
        [](const Row& row) {
-         const double episodes = static_cast<double>(row.totals.episodes);
+         const auto episodes = static_cast<double>(row.totals.episodes);
          return row.totals.frames > 1 ? PerSecond(60 * episodes, row.totals) : Cell();
        }},
   };

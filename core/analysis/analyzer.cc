@@ -86,7 +86,7 @@ void Analyzer::AdvanceClock(int64_t timestamp_us) {
 std::vector<FaceResult> Analyzer::Analyze(const Frame& frame) {
   AdvanceClock(frame.timestamp_us);
   if (!tracker_ || options_.still_pictures) {
-    tracker_.emplace(model_->faces(), options_.tracking);
+    tracker_ = std::make_unique<FaceTracker>(model_->faces(), options_.tracking);
     histories_.clear();
   }
   std::erase_if(histories_, [this](const auto& entry) {

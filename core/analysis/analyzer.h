@@ -71,7 +71,7 @@ class Analyzer {
   bool blinks_ = false;
   // What each region's baseline adds to the log-odds of each of `units_`.
   std::vector<std::vector<float>> shifts_;
-  std::optional<FaceTracker> tracker_;
+  std::unique_ptr<FaceTracker> tracker_;
   std::map<int, History> histories_;
   std::optional<int64_t> last_timestamp_us_;
   int64_t time_us_ = 0;

@@ -100,7 +100,7 @@ DamageWatch::Verdict DamageWatch::Judge(const AVPacket& read, Packet& packet) {
       ++dropped_;
       return Verdict::kDrop;
     }
-    Resume(packet);
+    Resume(*time, packet);
   } else if (packet.key) {
     resumed_at_key_ = false;
   }
@@ -109,25 +109,27 @@ DamageWatch::Verdict DamageWatch::Judge(const AVPacket& read, Packet& packet) {
     packet.discard = false;
   if (!packet.discard) last_shown_place_ = last_place_;
   if (!time) first_time_ = first_time_.value_or(0);
-  if (!time || packet.discard) return Verdict::kKeep;
-  if (!first_time_) first_time_ = time;
-  if (packet.key) {
-    if (*time < latest_time_ && shown_since_key_ > 0)
-      ticks_before_ +=
-          static_cast<double>(latest_time_) - static_cast<double>(*time) + frame_ticks_;
-    latest_time_ = key_time_ = *time;
-    shown_since_key_ = 0;
-  }
-  latest_time_ = std::max(latest_time_, *time);
-  if (*time >= key_time_) ++shown_since_key_;
-  // In an open group, frames that are shown before the key frame need the group before it.
-  if (*time < key_time_ && resumed_at_key_) packet.discard = true;
+  if (time && !packet.discard) NoteShown(*time, packet);
   return Verdict::kKeep;
 }
 
-void DamageWatch::Resume(Packet& packet) {
+void DamageWatch::NoteShown(int64_t time, Packet& packet) {
+  if (!first_time_) first_time_ = time;
+  if (packet.key) {
+    if (time < latest_time_ && shown_since_key_ > 0)
+      ticks_before_ += static_cast<double>(latest_time_) - static_cast<double>(time) + frame_ticks_;
+    latest_time_ = key_time_ = time;
+    shown_since_key_ = 0;
+  }
+  latest_time_ = std::max(latest_time_, time);
+  if (time >= key_time_) ++shown_since_key_;
+  // In an open group, frames that are shown before the key frame need the group before it.
+  if (time < key_time_ && resumed_at_key_) packet.discard = true;
+}
+
+void DamageWatch::Resume(int64_t time, Packet& packet) {
   constexpr double kMostFrames = 1e9;
-  const double ticks = static_cast<double>(*ShownAt(packet)) - static_cast<double>(key_time_);
+  const double ticks = static_cast<double>(time) - static_cast<double>(key_time_);
   const int64_t by_time = std::llround(std::min(ticks / frame_ticks_, kMostFrames));
   packet.frames_left_out = std::max(by_time - shown_since_key_, std::exchange(dropped_, 0));
   resumed_at_key_ = packet.frames_left_out > 0;

@@ -35,7 +35,8 @@ class DamageWatch {
   bool FollowsBreak(int64_t end);
   bool FollowsBadSeam(const AVPacket& read, bool after_gap);
   bool FollowsLossByIndex(const AVPacket& read, Packet& packet);
-  void Resume(Packet& packet);
+  void NoteShown(int64_t time, Packet& packet);
+  void Resume(int64_t time, Packet& packet);
   void CheckLength() const;
   double SecondsSoFar() const;
 

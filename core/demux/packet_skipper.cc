@@ -100,8 +100,10 @@ void PacketSkipper::Skip() {
   } catch (const Error&) {
     failure_ = std::current_exception();
   }
-  if (left_out == 0) return;
+  if (left_out > 0) StartAtHeldKey(left_out);
+}
 
+void PacketSkipper::StartAtHeldKey(uint64_t left_out) {
   // In an open group, the frames that are shown before the key frame need the group before it.
   Packet& key = held_.front().packet;
   for (HeldPacket& held : held_) {

@@ -32,6 +32,7 @@ class PacketSkipper {
   void Hold(const Packet& packet);
   // Reads on to the start, and holds the packets from the last key frame before it.
   void Skip();
+  void StartAtHeldKey(uint64_t left_out);
 
   Demuxer& demuxer_;
   int64_t start_us_;

@@ -21,8 +21,8 @@ enum FaceOutput : uint8_t {
   kPoseOutputs = kIrisOutputs + 4,
   kGazeOutputs = kPoseOutputs + 3,
   kLidOutput = kGazeOutputs + 2,
-  kFaceOutput,
-  kCoverOutputs,
+  kFaceOutput = kLidOutput + 1,
+  kCoverOutputs = kFaceOutput + 1,
   kLookOutputs = kCoverOutputs + static_cast<int>(kFaceParts),
   kUnitOutputs = kLookOutputs + std::tuple_size_v<Look>,
 };

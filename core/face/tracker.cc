@@ -219,9 +219,9 @@ FaceTracker::FaceTracker(const FaceModel& model, TrackerOptions options)
 void FaceTracker::FitToSize(const Frame& frame) {
   const cv::Size2f before = pixels_.empty() ? frame.size() : pixels_;
   const cv::Size2f now = frame.pixels.size();
-  search_ = FaceSearch(model_, frame.pixels.size(),
-                       LeastFacePixels(frame.size(), options_.min_face_pixels) /
-                           static_cast<float>(frame.reduction));
+  search_ = std::make_unique<FaceSearch>(model_, frame.pixels.size(),
+                                         LeastFacePixels(frame.size(), options_.min_face_pixels) /
+                                             static_cast<float>(frame.reduction));
   pixels_ = frame.pixels.size();
   const cv::Point2f growth(now.width / before.width, now.height / before.height);
   for (cv::Rect2f& region : options_.regions) region = Stretched(region, growth);

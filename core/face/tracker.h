@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -39,7 +40,7 @@ class FaceTracker {
 
   // For the last frame, in its own pixels: the least face that was sought, and the widest that was
   // seen and left out for being smaller, or 0.
-  float least_face() const { return search_->least_face(); }
+  float least_face() const { return search_ ? search_->least_face() : 0; }
   float widest_too_small() const { return widest_too_small_; }
 
  private:
@@ -59,7 +60,7 @@ class FaceTracker {
   const FaceModel& model_;
   TrackerOptions options_;
   cv::Size pixels_;
-  std::optional<FaceSearch> search_;
+  std::unique_ptr<FaceSearch> search_;
   std::vector<Track> tracks_;
   int next_id_ = 0;
   std::optional<int64_t> hurried_us_;

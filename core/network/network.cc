@@ -16,7 +16,7 @@ bool Fits(const Layer& layer, int inputs) {
   constexpr int kLargestShortcut = 1 << 20;
   const auto within = [](const auto& values, int limit) {
     int64_t largest = 0;
-    for (const int64_t value : values) largest = std::max(largest, std::abs(value));
+    for (const auto value : values) largest = std::max(largest, std::abs(int64_t{value}));
     return largest <= limit;
   };
   const auto is_side = [](int pixels) { return pixels >= 1 && pixels <= 8; };

@@ -45,7 +45,7 @@ void NotePeak(const ActionUnitResult& unit, int64_t time_us, v1::Episode& episod
 void EndEpisode(std::optional<v1::Episode>& open, int64_t time_us, Episodes& ended) {
   if (!open) return;
   open->set_offset_us(time_us);
-  ended.Add(*std::move(open));
+  ended.Add(std::move(*open));
   open.reset();
 }
 

@@ -18,9 +18,9 @@ void Raise(const char* type, const std::exception& error) {
   PyErr_SetObject(py::module_::import("mien._errors").attr(type).ptr(), message.ptr());
 }
 
-void Translate(std::exception_ptr thrown) {  // NOLINT(performance-unnecessary-value-param)
+void Translate(std::exception_ptr thrown) {
   try {
-    std::rethrow_exception(thrown);
+    std::rethrow_exception(std::move(thrown));
   } catch (const UsageError& error) {
     Raise("UsageError", error);
   } catch (const sdk::RpcError& error) {

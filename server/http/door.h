@@ -4,7 +4,7 @@
 
 namespace mien {
 
-struct Engine;
+class Engine;
 
 struct HttpDoorOptions {
   // HOST:PORT. Empty for no HTTP.

@@ -29,7 +29,7 @@ class Connection final : public Exchange, public std::enable_shared_from_this<Co
       : wire_(std::move(wire)), handler_(handler), patience_(patience) {}
 
   void ReadHeaders() {
-    parser_.emplace();
+    parser_ = std::make_unique<Parser>();
     parser_->header_limit(kHeaderBytes);
     // The recipient limits it.
     parser_->body_limit(std::numeric_limits<int64_t>::max());
@@ -62,6 +62,8 @@ class Connection final : public Exchange, public std::enable_shared_from_this<Co
   }
 
  private:
+  using Parser = http::request_parser<http::string_body>;
+
   static constexpr uint32_t kHeaderBytes = 32 << 10;
   static constexpr size_t kReadBytes = 64 << 10;
 
@@ -145,11 +147,11 @@ class Connection final : public Exchange, public std::enable_shared_from_this<Co
     text += "\r\n";
     if (parser_->get().method() != http::verb::head) text += response.body;
     wire_->SetIdle(patience_);
-    Write(std::move(text));
+    Write(text);
     if (!keep_alive_ && !reading_) Discard({});
   }
 
-  void Write(std::string text) {
+  void Write(const std::string& text) {
     unwritten_ += text;
     if (!being_written_.empty()) return;
     being_written_.swap(unwritten_);
@@ -178,7 +180,7 @@ class Connection final : public Exchange, public std::enable_shared_from_this<Co
   const HttpServer::Handler& handler_;
   std::chrono::seconds patience_;
   boost::beast::flat_buffer buffer_{kReadBytes};
-  std::optional<http::request_parser<http::string_body>> parser_;
+  std::unique_ptr<Parser> parser_;
   std::shared_ptr<Recipient> recipient_;
   std::string being_written_;
   std::string unwritten_;

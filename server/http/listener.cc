@@ -75,7 +75,7 @@ class TcpWire final : public Wire, public std::enable_shared_from_this<TcpWire> 
         socket_(std::move(socket)),
         tls_context_(std::move(tls)) {
     error_code ignored;
-    socket_.set_option(Tcp::no_delay(true), ignored);
+    ignored = socket_.set_option(Tcp::no_delay(true), ignored);
     if (tls_context_) tls_.emplace(socket_, *tls_context_);
   }
 
@@ -125,12 +125,12 @@ class TcpWire final : public Wire, public std::enable_shared_from_this<TcpWire> 
 
   void StopSending() override {
     error_code ignored;
-    socket_.shutdown(Socket::shutdown_send, ignored);
+    ignored = socket_.shutdown(Socket::shutdown_send, ignored);
   }
 
   void Close() override {
     error_code ignored;
-    socket_.close(ignored);
+    ignored = socket_.close(ignored);
     if (on_cut_) std::exchange(on_cut_, {})();
   }
 
@@ -211,9 +211,8 @@ class TcpListener final : public Listener {
     try {
       const auto found = Tcp::resolver(accepting_).resolve(address.host, address.port);
       // "localhost" may be both, and then IPv4 is what every client tries.
-      const auto ipv4 = std::find_if(found.begin(), found.end(), [](const auto& entry) {
-        return entry.endpoint().address().is_v4();
-      });
+      const auto ipv4 = std::ranges::find_if(
+          found, [](const auto& entry) { return entry.endpoint().address().is_v4(); });
       const Tcp::endpoint place = *(ipv4 == found.end() ? found.begin() : ipv4);
       acceptor_.open(place.protocol());
       acceptor_.set_option(Tcp::acceptor::reuse_address(true));
@@ -228,12 +227,13 @@ class TcpListener final : public Listener {
     thread_ = std::thread([this] { accepting_.run(); });
   }
 
+  // NOLINTNEXTLINE(bugprone-exception-escape): nothing can go on if its threads cannot be ended.
   ~TcpListener() override {
     accepting_.stop();
     thread_.join();
     // The accept that is under way counts as work of a loop.
     error_code ignored;
-    acceptor_.close(ignored);
+    ignored = acceptor_.close(ignored);
     accepting_.restart();
     accepting_.run();
     std::unique_lock lock(roster_.mutex);

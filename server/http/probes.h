@@ -4,7 +4,7 @@
 
 namespace mien {
 
-struct Engine;
+class Engine;
 
 // HTTP for operators: /metrics, /livez and /readyz. The engine must outlive it.
 std::unique_ptr<HttpServer> OpenProbes(Engine& engine, const std::string& address);

@@ -40,6 +40,7 @@ class Capacity {
     Lease(Capacity& capacity, const Caller& caller) : capacity_(capacity), caller_(caller) {}
     Lease(const Lease&) = delete;
     Lease& operator=(const Lease&) = delete;
+    // NOLINTNEXTLINE(bugprone-exception-escape): Release holds nothing more, so Hold cannot refuse.
     ~Lease() { Release(); }
 
     void Open();

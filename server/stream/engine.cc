@@ -18,8 +18,8 @@ Engine::Engine(const Path& model_place, const Limits& engine_limits, int worker_
       models(model_place, metrics),
       capacity({}),
       scheduler(workers),
-      core_meter_(
-          std::min<double>(std::min(workers, AvailableCores()), CgroupCores().value_or(workers))) {
+      core_meter_(std::min<double>(
+          {1.0 * workers, 1.0 * AvailableCores(), CgroupCores().value_or(workers)})) {
   constexpr int64_t kLeastBytes = 32 << 20;
   const Room room = FindRoom();
   if (room.bytes < kLeastBytes) {

@@ -5,6 +5,7 @@ usage: cores.py VIDEO... [--rounds N] [--before PATH_OF_AN_OLDER_MIEN]
 
 import argparse
 import tempfile
+from operator import attrgetter
 from pathlib import Path
 
 from measuring import Command, Cost, analyze, cores, measure, pinned, print_header, print_row
@@ -21,7 +22,7 @@ def compare(video: Path, rounds: int, before: Path | None) -> None:
             commands.append(pinned([before, "analyze", video, "--force", "-o", Path(folder, "before.csv")]))
         # In turns, so that a busy moment does not fall on one of them alone.
         turns = [[measure(command) for command in commands] for _ in range(rounds)]
-        best: list[Cost] = [min(costs, key=lambda cost: cost.wall_seconds) for costs in zip(*turns, strict=True)]
+        best: list[Cost] = [min(costs, key=attrgetter("wall_seconds")) for costs in zip(*turns, strict=True)]
         print_row(
             video.name,
             best[0].wall_seconds,

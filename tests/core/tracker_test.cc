@@ -26,10 +26,11 @@ class Tracker : public testing::Test {
   }
 
   void Restart(TrackerOptions options) {
-    tracker_.emplace(DefaultModel()->faces(), std::move(options));
+    tracker_ = std::make_unique<FaceTracker>(DefaultModel()->faces(), std::move(options));
   }
 
-  std::optional<FaceTracker> tracker_{std::in_place, DefaultModel()->faces(), TrackerOptions()};
+  std::unique_ptr<FaceTracker> tracker_ =
+      std::make_unique<FaceTracker>(DefaultModel()->faces(), TrackerOptions());
   int64_t time_us_ = 0;
 };
 

@@ -134,6 +134,24 @@ void ExpectTrueTimes(const Reading& reading, const Reading& whole) {
   }
 }
 
+// Cut, with zeros, or with bytes removed.
+std::string Harmed(std::string bytes, int kind, size_t at, size_t size) {
+  if (kind == 0) bytes.resize(at);
+  if (kind == 1) bytes.replace(at, size, size, '\0');
+  if (kind == 2) bytes.erase(at, size);
+  return bytes;
+}
+
+void ExpectNoSilentLoss(const Pair& pair, const Reading& reading, const Reading& whole, bool is_cut,
+                        bool lacks_whole_packs) {
+  if ((pair.blind & (is_cut ? kAnyCut : kHole)) != 0) return;
+  if ((pair.blind & kTimesNearLostPacks) == 0 || !lacks_whole_packs)
+    ExpectTrueTimes(reading, whole);
+  if (reading.failure.empty()) {
+    EXPECT_EQ(reading.rows.size(), kFrameCount);
+  }
+}
+
 class Damage : public Recordings, public testing::WithParamInterface<Pair> {};
 
 TEST_P(Damage, NoFrameIsLostInSilence) {
@@ -154,20 +172,10 @@ TEST_P(Damage, NoFrameIsLostInSilence) {
       const char* harm = std::array{"cut", "zeros", "removed"}[trial % 3];
       SCOPED_TRACE(fmt::format("{}{} at {} of {}, {} bytes", piped ? "piped, " : "", harm, at,
                                bytes.size(), size));
-      std::string changed = bytes;
-      if (trial % 3 == 0) changed.resize(at);
-      if (trial % 3 == 1) changed.replace(at, size, size, '\0');
-      if (trial % 3 == 2) changed.erase(at, size);
-      const Reading reading = Read(pair.file, changed, piped);
+      const Reading reading = Read(pair.file, Harmed(bytes, trial % 3, at, size), piped);
       reported += reading.failure.empty() ? 0 : 1;
       const bool is_cut = trial % 3 == 0 || at + size == bytes.size();
-      if ((pair.blind & (is_cut ? kAnyCut : kHole)) != 0) continue;
-      const bool lacks_whole_packs = trial % 3 == 2 && size % 2048 == 0;
-      if ((pair.blind & kTimesNearLostPacks) == 0 || !lacks_whole_packs)
-        ExpectTrueTimes(reading, whole);
-      if (reading.failure.empty()) {
-        EXPECT_EQ(reading.rows.size(), kFrameCount);
-      }
+      ExpectNoSilentLoss(pair, reading, whole, is_cut, trial % 3 == 2 && size % 2048 == 0);
     }
   }
   EXPECT_GT(reported, 0);

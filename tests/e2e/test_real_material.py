@@ -122,7 +122,7 @@ def test_scores_come_only_from_faces_that_the_network_never_saw():
     assert 0.8 * unseen.sum() < table(done).positives[0] + table(done).negatives[0] <= unseen.sum()
     write_rows(rows[~unseen], "seen.csv")
     assert "has learnt from all" in train("fit seen.csv --aus 12 --recipe r.recipe -o s.mien", code=1).stderr
-    assert "seen" in train("study seen.csv --aus 12 --feature-sets learned --reductions none -o study").stderr
+    assert "flattered" in train("study seen.csv --aus 12 --feature-sets learned --reductions none -o s").stderr
 
 
 def test_a_bundle_of_format_1_keeps_its_accuracy():

@@ -49,9 +49,11 @@ std::string SummaryTable(const std::vector<TrainedUnit>& units, bool adapted) {
 void FillBundle(const std::optional<Bundle>& start, const std::vector<TrainedUnit>& units,
                 bool folded, Bundle& bundle) {
   std::map<int, std::pair<ActionUnit, Classifier>> all;
-  const std::vector<Classifier> widened = start ? Widened(*start) : std::vector<Classifier>();
-  for (size_t i = 0; i < widened.size(); ++i)
-    all[start->action_units[i].number] = {start->action_units[i], widened[i]};
+  if (start) {
+    const std::vector<Classifier> widened = Widened(*start);
+    for (size_t i = 0; i < widened.size(); ++i)
+      all[start->action_units[i].number] = {start->action_units[i], widened[i]};
+  }
   for (const TrainedUnit& trained : units) {
     if (trained.origin == kKept) continue;
     const Classifier& classifier = trained.judged.classifier;
