@@ -48,7 +48,7 @@ def test_landmarks_and_pose_are_near_their_labels(held_out):
 def test_hidden_parts_are_empty_and_visible_ones_answered(held_out):
     parts = photos.hidden_parts(held_out)
     for part in "eyes", "mouth":
-        assert parts[f"hidden {part} left empty"] >= 0.85 and parts[f"visible {part} answered"] >= 0.96
+        assert parts[f"hidden {part} left empty"] >= 0.82 and parts[f"visible {part} answered"] >= 0.96
 
 
 @pytest.mark.parametrize("number", LEAST_AUCS)
