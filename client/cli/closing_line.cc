@@ -26,7 +26,8 @@ std::pair<std::string, const JobOutcome*> FindInputsThat(const Run& run,
 bool HasSmallFaces(const JobOutcome& outcome) { return outcome.overlooked_pixels > 0; }
 
 bool SeemsTurned(const JobOutcome& outcome) {
-  return outcome.overlooked_turn_deg > 0 && 2 * outcome.frames_with_face < outcome.frames;
+  // A face on its side is found in some frames by luck.
+  return outcome.overlooked_turn_deg > 0 && 10 * outcome.frames_with_face < 9 * outcome.frames;
 }
 
 bool IsUnexplained(const JobOutcome& outcome) {
