@@ -6,8 +6,7 @@
 namespace mien {
 
 // The thresholds that results depend on, besides each AU's own. A bundle stores each by its name.
-// Lengths are in widths of the face, unless
-// the name gives a unit.
+// Lengths are in widths of the face, unless the name gives a unit.
 struct Rules {
   struct Field {
     std::string_view name;
