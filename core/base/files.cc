@@ -86,10 +86,6 @@ std::string LowerCaseExtension(const Path& path) {
   return extension;
 }
 
-void RefuseToReplace(const Path& output, const std::vector<Path>& inputs) {
-  InputFiles(inputs).CheckOutput(output, true);
-}
-
 InputFiles::InputFiles(const std::vector<Path>& paths) {
   for (const Path& path : paths) {
     if (const auto identity = IdentityOf(path)) files_.insert(*identity);

@@ -30,8 +30,6 @@ void ReadBlocks(const Path& path, const std::function<void(std::string_view)>& u
 bool WriteAll(int descriptor, std::string_view bytes);
 // Replaces `path` in one step, so that no reader sees half of it.
 void WriteFile(const Path& path, std::string_view contents);
-// Throws if `output` is one of `inputs`, under any name.
-void RefuseToReplace(const Path& output, const std::vector<Path>& inputs);
 
 // Some editors start a UTF-8 file with a byte order mark.
 inline std::string_view WithoutBom(std::string_view text) {

@@ -109,9 +109,13 @@ class FaceTracker::Pass {
     const auto is_familiar = [&] {
       return track.appearance.ResemblanceTo(fit, rules_) > rules_.same_person;
     };
-    if (!is_familiar()) fit = FitNear(fit, rules_.settled_when_found);
-    if (!fit.is_face()) return false;
-    if (!is_familiar() || !ShareAFace(fit.box, track.last.box, rules_) ||
+    bool familiar = is_familiar();
+    if (!familiar) {
+      fit = FitNear(fit, rules_.settled_when_found);
+      if (!fit.is_face()) return false;
+      familiar = is_familiar();
+    }
+    if (!familiar || !ShareAFace(fit.box, track.last.box, rules_) ||
         track.appearance.HasFaded(fit, time_us_, rules_)) {
       changed_.push_back(std::move(fit));
       return false;

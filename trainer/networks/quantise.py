@@ -1,4 +1,4 @@
-"""Turns a trained network into the engine's integer layers, and runs those as the engine must."""
+"""Turns a trained network into the engine's integer layers."""
 
 from dataclasses import dataclass
 
@@ -32,13 +32,6 @@ class IntegerLayer:
 
 def to_bytes(results: Tensor) -> Tensor:
     return results.round().clamp(0, 255).double()
-
-
-def run(layers: list[IntegerLayer], pixels: Tensor) -> Tensor:
-    values = pixels[:, None].double()
-    for layer in layers[:-1]:
-        values = to_bytes(layer(values))
-    return layers[-1](values)
 
 
 def _integer_layer(weights: Tensor, values: Tensor, wanted: Tensor, shortcut: Tensor | None, stride: int,
